@@ -1,0 +1,42 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+INSTALLED := $(VENV)/.installed
+
+.PHONY: help setup demo test lint bench clean
+
+help:
+	@echo "make demo    simulate a bridge, train, and watch the gateway flag corrosion"
+	@echo "make test    run the tests"
+	@echo "make lint    ruff, mypy and import-linter"
+	@echo "make bench   time the kernels beside their peers"
+
+setup: $(INSTALLED)
+
+$(INSTALLED): pyproject.toml requirements-edge.txt requirements-train.txt
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/python -m pip install --quiet "pip>=25.1"
+	@echo "Installing kingpost and TensorFlow into $(VENV) (about 3 GB, once)"
+	$(BIN)/python -m pip install --quiet --editable ".[train]" --group dev
+	touch $@
+
+demo: setup
+	$(BIN)/kingpost demo build/demo
+
+test: setup
+	$(BIN)/pytest
+
+# mypy cannot follow package-dir, so it reads a tree of links named as the installed packages are.
+lint: setup
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	mkdir -p build/typecheck/kingpost
+	for part in hw edge convert train; do ln -sfn ../../../$$part build/typecheck/kingpost/$$part; done
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench: setup
+	$(BIN)/python benchmarks/kernels.py
+
+clean:
+	rm -rf build dist *.egg-info

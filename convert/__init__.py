@@ -1,0 +1,1 @@
+"""A Keras model becomes a quantized, parity-checked bundle."""

@@ -1,0 +1,1 @@
+"""All that the gateway runs: windows, quality, features, model, alarm and status."""

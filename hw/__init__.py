@@ -1,0 +1,1 @@
+"""Bytes and volts become samples: sources, the wire format, recordings and replay."""

@@ -1,0 +1,1 @@
+"""The workstation side: baselines, networks, calibration and the simulator."""
