@@ -1,0 +1,58 @@
+"""How a kernel is compiled and cached, and the shape in which it takes signals."""
+
+import functools
+import math
+import pickle
+from collections.abc import Callable
+from typing import Any
+
+import numba
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+Signal = NDArray[np.floating[Any]]
+
+# Enough to vectorise sums and fuse multiplies. Without `nnan` and `ninf`, NaN and infinity propagate.
+_OPTIONS: dict[str, Any] = {
+    "fastmath": {"reassoc", "contract", "nsz", "arcp"},
+    "error_model": "numpy",
+    "nogil": True,
+}
+
+# Numba's cache does not notice changes in other files, so a helper stays in its kernel's file.
+helper = numba.njit(**_OPTIONS, forceinline=True)
+
+
+def kernel(function: Callable[..., None]) -> Callable[..., None]:
+    """Compile on first use, with a disk cache whose loss or damage never stops the gateway."""
+    try:
+        compiled = numba.njit(**_OPTIONS, cache=True)(function)
+    except RuntimeError:  # nowhere to write a cache, as on a read-only file system
+        compiled = numba.njit(**_OPTIONS)(function)
+
+    @functools.wraps(function)
+    def call(*args: Any) -> None:
+        try:
+            compiled(*args)
+        except (EOFError, pickle.UnpicklingError):  # a cache file torn by a power cut
+            compiled.recompile()  # empties the cache's index
+            compiled(*args)
+
+    return call
+
+
+def as_rows(x: ArrayLike, shortest: int, needed_by: str) -> tuple[Signal, tuple[int, ...]]:
+    """The signals as contiguous rows, and the leading shape to give the result."""
+    signal = np.asarray(x)
+    if signal.dtype.kind not in "fiub":
+        raise ValueError(f"{needed_by} needs real numbers, not {signal.dtype}")
+    samples = signal.shape[-1] if signal.ndim else 0
+    if samples < shortest or not signal.ndim:
+        raise ValueError(f"{needed_by} needs at least {shortest} samples on the last axis, got {samples}")
+    rows = np.ascontiguousarray(signal, np.float32 if signal.dtype == np.float32 else np.float64)
+    return rows.reshape(math.prod(signal.shape[:-1]), samples), signal.shape[:-1]
+
+
+def check_rate(rate_hz: float) -> None:
+    if not 0 < rate_hz < math.inf:
+        raise ValueError(f"rate_hz must be a positive number, got {rate_hz}")

@@ -1,0 +1,167 @@
+"""Multifractal detrended fluctuation analysis (MF-DFA) and the five features of its spectrum."""
+
+import math
+
+import numpy as np
+from numba import uint64
+from numpy.typing import ArrayLike, NDArray
+
+from kingpost.edge.features.kernel import Signal, as_rows, helper, kernel
+
+NAMES = ("width", "alpha_0", "asymmetry", "left width", "right width")
+SHORTEST = 64
+
+_SCALES = np.array([16, 32, 64, 128])
+_Q = np.arange(-5.0, 6.0)
+_MULTIPLIED = 5  # whole q up to this size come from multiplication, far cheaper than pow()
+# A segment whose variance is this far under its scale's mean holds only rounding error: the
+# signal was stuck there. It is left out, or it alone would decide every negative q.
+_VARIANCE_FLOOR = 1e-20
+
+
+def mfdfa(x: ArrayLike, scales: ArrayLike, q: ArrayLike) -> Signal:
+    """The fluctuation function F_q(s), as shape (..., len(scales), len(q)).
+
+    Linear detrending, segments from both ends, and the logarithmic average at q = 0.
+    A constant or non-finite signal gives NaN.
+    """
+    return np.exp(_log_mfdfa(x, scales, q))
+
+
+def multifractal_features(x: ArrayLike) -> Signal:
+    """Width, alpha_0, asymmetry, left width and right width of the singularity spectrum, as (..., 5).
+
+    q runs from -5 to 5. The scales are 16 to 128 samples, halved below 256 samples and again below 128.
+    """
+    rows, leading = as_rows(x, SHORTEST, "multifractal_features")
+    scales = _SCALES // (1 if rows.shape[1] >= 256 else 2 if rows.shape[1] >= 128 else 4)
+    log_scale = np.log(scales) - np.log(scales).mean()
+    hurst = (log_scale / (log_scale @ log_scale)) @ _log_mfdfa(rows, scales, _Q)
+    alpha = np.gradient(_Q * hurst - 1, axis=-1)
+    alpha_0 = alpha[:, len(_Q) // 2]
+    left, right = alpha_0 - alpha.min(axis=-1), alpha.max(axis=-1) - alpha_0
+    width = left + right
+    asymmetry = (left - right) / np.where(width > 1e-9, width, np.inf)
+    return np.stack([width, alpha_0, asymmetry, left, right], axis=-1).reshape(*leading, len(NAMES))
+
+
+def _log_mfdfa(x: ArrayLike, scales: ArrayLike, q: ArrayLike) -> Signal:
+    sizes, orders = np.ravel(scales).tolist(), np.ravel(q).astype(np.float64)
+    if not sizes or any(size < 3 or size % 1 for size in sizes):
+        raise ValueError(f"scales must be whole numbers of at least 3 samples, got {sizes}")
+    rows, leading = as_rows(x, int(max(sizes)), "mfdfa, for its largest scale,")
+    out = np.empty((len(rows), len(sizes), len(orders)))
+    _log_fluctuations(rows, np.array(sizes, np.int64), orders, out)
+    return out.reshape(*leading, len(sizes), len(orders))
+
+
+@helper
+def _fill_profile(x: Signal, profile: Signal) -> None:
+    """The running sum of x less its mean; measured from x[0] first, so a constant gives exact zeros."""
+    origin = np.float64(x[0])
+    total = 0.0
+    for i in range(x.size):
+        total += x[i] - origin
+    mean = origin + total / x.size
+    running = 0.0
+    for i in range(x.size):
+        running += x[i] - mean
+        profile[i] = running
+
+
+@helper
+def _fill_variances(profile: Signal, size: int, ramp: Signal, variances: Signal) -> None:
+    """Variance about the least-squares line, for each segment from the front and then from the back.
+
+    Taking the chord off first keeps the one-pass sums free of cancellation.
+    """
+    count = variances.size // 2
+    middle = (size - 1) / 2
+    per_sample, per_step, per_spread = 1 / size, 1 / (size - 1), 12 / (size * (size * size - 1.0))
+    for segment in range(2 * count):
+        start = segment * size if segment < count else profile.size - (2 * count - segment) * size
+        first = profile[uint64(start)]
+        chord = (profile[uint64(start + size - 1)] - first) * per_step
+        total = moment = squares = 0.0
+        for i in range(size):
+            y = profile[uint64(start + i)] - first - chord * ramp[i]
+            total += y
+            moment += y * ramp[i]
+            squares += y * y
+        moment -= middle * total
+        variances[segment] = (
+            squares - total * total * per_sample - moment * moment * per_spread
+        ) * per_sample
+
+
+@helper
+def _mean_log(ratios: Signal, kept: float) -> float:
+    """One logarithm per eight ratios; the variance floor keeps their product in range."""
+    total = 0.0
+    for start in range(0, ratios.size, 8):
+        product = 1.0
+        for i in range(start, min(start + 8, ratios.size)):
+            product *= ratios[uint64(i)] if ratios[uint64(i)] > _VARIANCE_FLOOR else 1.0
+        total += math.log(product)
+    return total / kept
+
+
+@helper
+def _power_sums(ratios: Signal, sums: Signal) -> None:
+    """sums[5 + q] = the sum of ratio**(q / 2) over the kept segments, for q from -5 to 5."""
+    kept = p1 = p2 = p3 = p4 = p5 = n1 = n2 = n3 = n4 = n5 = 0.0
+    for i in range(ratios.size):
+        keep = 1.0 if ratios[i] > _VARIANCE_FLOOR else 0.0
+        root = math.sqrt(ratios[i] * keep + (1 - keep))
+        up, down = keep * root, keep / root
+        kept += keep
+        p1, p2, p3, p4, p5 = p1 + up, p2 + up**2, p3 + up**3, p4 + up**4, p5 + up**5
+        n1, n2, n3, n4, n5 = n1 + down, n2 + down**2, n3 + down**3, n4 + down**4, n5 + down**5
+    for i, total in enumerate((n5, n4, n3, n2, n1, kept, p1, p2, p3, p4, p5)):
+        sums[i] = total
+
+
+@helper
+def _log_power_mean(ratios: Signal, power: float, kept: float) -> float:
+    """For any other q. Dividing by the dominant ratio keeps large powers from overflowing."""
+    used = ratios[ratios > _VARIANCE_FLOOR]
+    dominant = used[0]
+    for ratio in used:
+        dominant = max(dominant, ratio) if power > 0 else min(dominant, ratio)
+    total = 0.0
+    for ratio in used:
+        total += (ratio / dominant) ** power
+    return math.log(dominant) + math.log(total / kept) / power
+
+
+@kernel
+def _log_fluctuations(rows: Signal, sizes: NDArray[np.int64], orders: Signal, out: Signal) -> None:
+    samples = rows.shape[1]
+    profile = np.empty(samples)
+    scratch = np.empty(samples)
+    ramp = np.arange(0.0, samples)
+    sums = np.empty(2 * _MULTIPLIED + 1)
+    for row in range(rows.shape[0]):
+        _fill_profile(rows[row], profile)
+        for s in range(sizes.size):
+            ratios = scratch[: 2 * (samples // sizes[s])]
+            _fill_variances(profile, sizes[s], ramp, ratios)
+            mean = 0.0
+            for i in range(ratios.size):
+                mean += ratios[i] / ratios.size
+            if not 0 < mean < np.inf:
+                out[row, s] = np.nan
+                continue
+            for i in range(ratios.size):
+                ratios[i] /= mean
+            _power_sums(ratios, sums)
+            kept, log_mean = sums[_MULTIPLIED], math.log(mean)
+            for j in range(orders.size):
+                q = orders[j]
+                if q == 0:
+                    log_ratio = _mean_log(ratios, kept)
+                elif abs(q) <= _MULTIPLIED and q == int(q):
+                    log_ratio = 2 / q * math.log(sums[_MULTIPLIED + int(q)] / kept)
+                else:
+                    log_ratio = _log_power_mean(ratios, q / 2, kept)
+                out[row, s, j] = (log_mean + log_ratio) / 2
