@@ -1,0 +1,158 @@
+"""The serial frame. docs/wire-format.md is its specification."""
+
+import binascii
+import math
+import struct
+from dataclasses import dataclass
+from enum import IntEnum
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from kingpost.hw.samples import MAX_CHANNELS, MAX_RATE_HZ, MIN_RATE_HZ, Samples
+
+SYNC = b"\xa5\x4b"
+VERSION = 1
+MAX_PAYLOAD = 4096
+COUNTER_MODULUS = 2**32
+
+# sync, version, flags, encoding, channels, samples, boot id, counter, rate, scale, temperature
+_FIELDS = struct.Struct("<2sBBBBHIIfff")
+_HEADER = _FIELDS.size + 2
+_CRC = 4
+OVERHEAD = _HEADER + _CRC
+_REPLAYED = 1
+
+
+class Encoding(IntEnum):
+    """How one value is sent. Each member's value is its size in bytes."""
+
+    INT16 = 2
+    INT24 = 3
+    FLOAT32 = 4
+
+
+@dataclass(frozen=True, eq=False)
+class Frame:
+    values: NDArray[Any]  # samples x channels, in steps of `scale_g`
+    rate_hz: float
+    counter: int  # the number of the first sample, modulo 2**32
+    boot_id: int
+    encoding: Encoding = Encoding.FLOAT32
+    scale_g: float = 1.0
+    temperature_c: float | None = None
+    replayed: bool = False
+
+    @property
+    def accel_g(self) -> Samples:
+        return self.values.astype(np.float32) * np.float32(self.scale_g)
+
+
+def encode(frame: Frame) -> bytes:
+    samples, channels = frame.values.shape
+    if not _plausible(frame.encoding, channels, samples, frame.rate_hz, frame.scale_g):
+        raise ValueError(f"{samples} samples x {channels} channels at {frame.rate_hz} Hz do not fit a frame")
+    if frame.encoding is Encoding.FLOAT32:
+        payload = frame.values.astype("<f4").tobytes()
+    else:
+        limit = 1 << (8 * frame.encoding - 1)
+        if not -limit <= frame.values.min() <= frame.values.max() < limit:
+            raise ValueError(f"a value does not fit {frame.encoding.name}")
+        words = np.ascontiguousarray(frame.values, "<i4").view(np.uint8).reshape(-1, 4)
+        payload = words[:, : frame.encoding].tobytes()
+    fields = _FIELDS.pack(
+        SYNC,
+        VERSION,
+        _REPLAYED if frame.replayed else 0,
+        frame.encoding,
+        channels,
+        samples,
+        frame.boot_id,
+        frame.counter % COUNTER_MODULUS,
+        frame.rate_hz,
+        frame.scale_g,
+        math.nan if frame.temperature_c is None else frame.temperature_c,
+    )
+    body = fields + _header_check(fields) + payload
+    return body + _frame_check(body)
+
+
+class FrameDecoder:
+    """Finds whole, intact frames in a byte stream. It never holds more than one frame's bytes."""
+
+    def __init__(self) -> None:
+        self._pending = b""
+        self.foreign_version: int | None = None  # seen in an intact header that this release cannot read
+
+    def feed(self, data: bytes) -> list[Frame]:
+        stream = self._pending + data
+        frames = []
+        position = 0
+        while (start := stream.find(SYNC, position)) >= 0:
+            size = self._announced_size(stream[start : start + _HEADER])
+            if start + size > len(stream):
+                self._pending = stream[start:]
+                return frames
+            raw = stream[start : start + size]
+            if size and _frame_check(raw[:-_CRC]) == raw[-_CRC:]:
+                frames.append(_decode(raw))
+                position = start + size
+            else:
+                position = start + 1
+        self._pending = stream[max(position, len(stream) - 1) :]
+        return frames
+
+    def _announced_size(self, header: bytes) -> int:
+        """The bytes to wait for, or 0 for a false start. The header's own check vouches for the length."""
+        if len(header) < _HEADER:
+            return _HEADER
+        if _header_check(header[:-2]) != header[-2:]:
+            return 0
+        _, version, _, encoding, channels, samples, _, _, rate_hz, scale_g, _ = _FIELDS.unpack_from(header)
+        if version != VERSION:
+            self.foreign_version = version
+            return 0
+        if not _plausible(encoding, channels, samples, rate_hz, scale_g):
+            return 0
+        return OVERHEAD + encoding * channels * samples
+
+
+def _header_check(fields: bytes) -> bytes:
+    return binascii.crc_hqx(fields, 0).to_bytes(2, "little")
+
+
+def _frame_check(body: bytes) -> bytes:
+    return binascii.crc32(body).to_bytes(_CRC, "little")
+
+
+def _plausible(encoding: int, channels: int, samples: int, rate_hz: float, scale_g: float) -> bool:
+    return (
+        Encoding.INT16 <= encoding <= Encoding.FLOAT32
+        and channels <= MAX_CHANNELS
+        and 0 < encoding * channels * samples <= MAX_PAYLOAD
+        and MIN_RATE_HZ <= rate_hz <= MAX_RATE_HZ
+        and 0 < scale_g < math.inf
+    )
+
+
+def _decode(raw: bytes) -> Frame:
+    _, _, flags, size, channels, samples, boot_id, counter, rate_hz, scale_g, celsius = _FIELDS.unpack_from(
+        raw
+    )
+    count = samples * channels
+    if size == Encoding.INT24:
+        # Read each value as the top three bytes of a word; the shift drops the fourth and keeps the sign.
+        values = np.ndarray(count, "<i4", raw, _HEADER - 1, (3,)) >> 8
+    else:
+        values = np.frombuffer(raw, "<i2" if size == Encoding.INT16 else "<f4", count, _HEADER)
+    return Frame(
+        values.reshape(samples, channels),
+        float(f"{rate_hz:.7g}"),  # 1651.6, not float32's 1651.59997
+        counter,
+        boot_id,
+        Encoding(size),
+        scale_g,
+        celsius if math.isfinite(celsius) else None,
+        bool(flags & _REPLAYED),
+    )

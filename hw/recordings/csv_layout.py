@@ -1,0 +1,119 @@
+"""How a text table is laid out: its separator, its decimal mark, and where its data begin."""
+
+import csv
+import re
+from collections import Counter
+from dataclasses import dataclass
+from pathlib import Path
+
+from kingpost.hw import units
+from kingpost.hw.errors import InputError
+
+MISSING = ("", "NA", "N/A", "n/a", "#N/A", "null", "NULL", "None", "ovf", "-")
+CLOCK = r"(?P<h>\d{1,2}):(?P<m>\d\d):(?P<s>\d\d(?:[.,]\d+)?)"
+
+_NUMBER = re.compile(r"[+-]?((\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?|nan|inf|infinity)", re.IGNORECASE)
+_SEPARATORS = ("\t", ";", ",", "|", " ")
+_SAMPLED_ROWS = 100
+
+
+@dataclass(frozen=True)
+class Layout:
+    separator: str  # a space stands for any run of spaces
+    decimal: str
+    header_lines: int
+    titles: list[str]  # one a column, with its unit; empty where the file gives none
+    rows: list[list[str]]  # the first rows of data
+    kinds: list[str]  # for each column: number, clock, text or empty
+
+
+def find_layout(path: Path, lines: list[str]) -> Layout:
+    """From the file's first lines. The last of them show what a row of data looks like."""
+    filled = [line for line in lines if re.search(r'[^\s,;|"]', line) and not line.startswith("#")]
+    typical = filled[-min(_SAMPLED_ROWS, (len(filled) + 1) // 2) :]
+    separator = _separator(typical)
+    table = [_cells(line, separator) for line in lines]
+    kinds = _kinds([_cells(line, separator) for line in typical])
+    fits = [_fits(row, kinds) for row in table]
+    if "number" not in kinds or not any(fits):
+        raise InputError(f"{path}: holds no rows of numbers")
+    start = fits.index(True)
+    numbers = [str(i) for i in range(len(kinds))]
+    if table[start] in (numbers, ["", *numbers[:-1]]) and "." in "".join(typical):
+        start += 1  # the column numbers that pandas writes as a header
+        titles = [""] * len(kinds)
+    else:
+        titles = _titles(table[:start], len(kinds))
+    rows = [row for row, fit in zip(table[start:], fits[start:], strict=True) if fit]
+    if separator == "," and kinds == ["number"] * 2 and not any(titles) and _are_split_decimals(path, rows):
+        whole = [[line.strip()] for line in lines[:start]]
+        return Layout(";", ",", start, _titles(whole, 1), [[",".join(row)] for row in rows], ["number"])
+    has_commas = any(
+        "," in cell for row in rows for cell, kind in zip(row, kinds, strict=False) if kind == "number"
+    )
+    return Layout(separator, "," if has_commas else ".", start, titles, rows, kinds)
+
+
+def _cells(line: str, separator: str) -> list[str]:
+    text = line.strip() if separator == " " else line
+    try:
+        cells = next(csv.reader([text], delimiter=separator, skipinitialspace=True), [])
+    except csv.Error:
+        return [text]
+    return [cell.strip() for cell in cells]
+
+
+def _separator(lines: list[str]) -> str:
+    for separator in _SEPARATORS:
+        if 2 * sum(len(_cells(line, separator)) > 1 for line in lines) > len(lines):
+            return separator
+    return ";"  # one column
+
+
+def _kind(cell: str) -> str:
+    if cell in MISSING:
+        return "empty"
+    return "number" if _NUMBER.fullmatch(cell) else "clock" if re.search(CLOCK, cell) else "text"
+
+
+def _kinds(rows: list[list[str]]) -> list[str]:
+    width = max(Counter(map(len, rows)).items(), key=lambda pair: pair[::-1], default=(0, 0))[0]
+    columns = zip(*(row for row in rows if len(row) == width), strict=True)
+    counts = [Counter(kind for kind in map(_kind, column) if kind != "empty") for column in columns]
+    return [count.most_common(1)[0][0] if count else "empty" for count in counts]
+
+
+def _fits(row: list[str], kinds: list[str]) -> bool:
+    """Whether a line is data. A row with one bad cell among numbers is data too, and is reported later."""
+    if len(row) != len(kinds) or row[0].startswith("#"):
+        return False
+    found = [_kind(cell) for cell, kind in zip(row, kinds, strict=True) if kind in ("number", "clock")]
+    measured = found.count("number") + found.count("clock")
+    return measured > found.count("text") and found[0] != "text"
+
+
+def _titles(header: list[list[str]], width: int) -> list[str]:
+    """The row of names nearest the data, joined with a row of units if one follows it."""
+    rows = [[re.sub(r"^#\s*", "", row[0]), *row[1:]] for row in header if any(row)]
+    rows = [row[1:] if len(row) > width and not row[0] else row for row in rows]  # "# x y z"
+    rows = [[*row, ""] if len(row) == width - 1 > 1 else row for row in rows]  # data end in a separator
+    rows = [row[:width] for row in rows if len(row) >= width and not any(row[width:])]
+    if not rows:
+        return [""] * width
+    if all(cell in MISSING or units.recognise(cell) for cell in rows[-1]) and (len(rows) > 1 or width == 1):
+        names = rows[-2] if len(rows) > 1 else [""]
+        pairs = zip(names, rows[-1], strict=True)
+        return [name if unit in MISSING else f"{name} [{unit.strip('()[]')}]" for name, unit in pairs]
+    return rows[-1]
+
+
+def _are_split_decimals(path: Path, rows: list[list[str]]) -> bool:
+    """Whether lines such as `-0,0042` are one number each, not two."""
+    pairs = [",".join(row) for row in rows]
+    if not all(re.fullmatch(r"[+-]?\d+,\d+([eE][+-]?\d+)?", pair) for pair in pairs):
+        return False
+    if any(re.search(r"^-0,|,0\d|[eE]", pair) for pair in pairs):
+        return True
+    raise InputError(
+        f"{path}: '{pairs[0]}' may be one number or two; add a header row that names the columns"
+    )

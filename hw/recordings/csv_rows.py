@@ -1,0 +1,154 @@
+"""The rows of a text table as arrays, a few megabytes at a time."""
+
+import itertools
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pyarrow
+import pyarrow.compute
+import pyarrow.csv
+from numpy.typing import NDArray
+
+from kingpost.hw.errors import InputError
+from kingpost.hw.recordings.csv_columns import Columns
+from kingpost.hw.recordings.csv_layout import CLOCK, MISSING, Layout
+
+CHUNK_CHARS = 1 << 22
+_LONGEST_LINE = 1 << 16
+_ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(\.\d+)?(?P<zone>Z|[+-]\d\d:?\d\d)?")
+_DAY_S = 86400
+
+
+@dataclass(frozen=True, eq=False)
+class Rows:
+    values: NDArray[np.float64]  # rows x acceleration columns
+    stamps: NDArray[np.float64] | None  # since `RowReader.origin`: seconds if clock times, else as written
+    temperatures: NDArray[np.float64] | None
+
+
+def text_chunks(path: Path, chars: int = CHUNK_CHARS) -> Iterator[str]:
+    """Whole lines, ending in \\n whatever the file uses."""
+    try:
+        with path.open(encoding="utf-8-sig") as file:
+            while text := file.read(chars):
+                yield text + file.readline(_LONGEST_LINE)
+    except UnicodeDecodeError as error:
+        raise InputError(f"{path}: is not UTF-8 text; save it as 'CSV UTF-8'") from error
+
+
+class RowReader:
+    """One pass through the file."""
+
+    def __init__(self, path: Path, layout: Layout, columns: Columns) -> None:
+        self._path, self._layout, self._columns = path, layout, columns
+        self._used = [*columns.acceleration, *filter(None, [columns.time, columns.temperature])]
+        self._types = {str(column.position): pyarrow.float64() for column in self._used}
+        self.origin: float | None = None  # the first stamp; Unix time if `dated`
+        self.dated = False
+        self._origin_ns = 0
+        self._last_clock_s = -np.inf
+        if columns.time and layout.kinds[columns.time.position] == "clock":
+            iso = _ISO_DATE.fullmatch(layout.rows[0][columns.time.position])
+            self.dated = iso is not None
+            kind = pyarrow.timestamp("ns", "UTC" if iso["zone"] else None) if iso else pyarrow.string()
+            self._types[str(columns.time.position)] = kind
+        self.notes: set[str] = set()
+
+    def __iter__(self) -> Iterator[Rows]:
+        line = self._layout.header_lines + 1
+        chunks = text_chunks(self._path)
+        first = next(chunks).split("\n", self._layout.header_lines)[-1]
+        for chunk in itertools.chain([first], chunks):
+            text = self._without_cut_row(chunk)
+            if text.strip() and (table := self._parse(text, line)).num_rows:
+                yield self._arrays(table)
+            line += text.count("\n")
+
+    def _without_cut_row(self, text: str) -> str:
+        whole, newline, last = text.rpartition("\n") if not text.endswith("\n") else (text, "", "")
+        if last.strip():
+            try:
+                self._table(last)
+            except pyarrow.ArrowInvalid:
+                self.notes.add("is cut short; its unfinished last row is left out")
+                return whole + newline
+        return text
+
+    def _table(self, text: str) -> pyarrow.Table:
+        if self._layout.separator == " ":
+            text = re.sub(r"(?m)^ +| +$|(?<= ) +", "", text)
+        if "#" in text:
+            text = re.sub(r"(?m)^#(?!N/A).*", "", text)
+        table = pyarrow.csv.read_csv(
+            pyarrow.py_buffer(text.encode() + b"\n"),
+            pyarrow.csv.ReadOptions(column_names=[str(i) for i in range(len(self._layout.kinds))]),
+            pyarrow.csv.ParseOptions(
+                delimiter=self._layout.separator,
+                invalid_row_handler=lambda row: "error" if re.search(r"[^\s,;|]", row.text) else "skip",
+            ),
+            pyarrow.csv.ConvertOptions(
+                column_types=self._types,
+                include_columns=list(self._types),
+                null_values=MISSING,
+                strings_can_be_null=True,
+                decimal_point=self._layout.decimal,
+            ),
+        )
+        if not all(column.null_count for column in table.columns):
+            return table
+        filled = np.any([column.is_valid() for column in table.columns], axis=0)
+        if not filled.all() and not self._columns.time:
+            self.notes.add("has empty rows; with no time column, the rows around them count as consecutive")
+        return table.filter(filled)
+
+    def _parse(self, text: str, first_line: int) -> pyarrow.Table:
+        try:
+            return self._table(text)
+        except pyarrow.ArrowInvalid as error:
+            lines = text.removesuffix("\n").split("\n")
+            if len(lines) > 1:  # halve until the line is found
+                half = len(lines) // 2
+                self._parse("\n".join(lines[:half]), first_line)
+                self._parse("\n".join(lines[half:]), first_line + half)
+            width = len(self._layout.kinds)
+            raise InputError(
+                f"{self._path}: line {first_line} is not a row of {width} value{'s' * (width > 1)} "
+                f"like the others: {lines[0][:80]!r}"
+            ) from error
+
+    def _arrays(self, table: pyarrow.Table) -> Rows:
+        time, temperature = self._columns.time, self._columns.temperature
+        return Rows(
+            np.array([table[str(column.position)].to_numpy() for column in self._columns.acceleration]).T,
+            None if time is None else self._stamps(table[str(time.position)]),
+            None if temperature is None else table[str(temperature.position)].to_numpy(),
+        )
+
+    def _stamps(self, column: pyarrow.ChunkedArray) -> NDArray[np.float64]:
+        if self.dated and not column.null_count:
+            nanoseconds = column.cast(pyarrow.int64()).to_numpy()
+            if self.origin is None:
+                self._origin_ns = int(nanoseconds[0])
+                self.origin = self._origin_ns / 1e9
+            return (nanoseconds - self._origin_ns) / 1e9
+        stamps = self._clock_seconds(column) if column.type == pyarrow.string() else column.to_numpy()
+        if column.null_count or not np.isfinite(stamps).all():
+            raise InputError(f"{self._path}: a row has values but no readable time stamp")
+        self.origin = float(stamps[0]) if self.origin is None else self.origin
+        return stamps - self.origin
+
+    def _clock_seconds(self, column: pyarrow.ChunkedArray) -> NDArray[np.float64]:
+        """The time of day, running on past midnight. A date such as 01/02/2024 is ambiguous and unused."""
+        parts = pyarrow.compute.extract_regex(column, CLOCK + r"\s*(?P<half>[AaPp]?)").flatten()
+        numbers = (pyarrow.compute.replace_substring(part, ",", ".") for part in parts[:3])
+        hours, minutes, seconds = (number.cast(pyarrow.float64()).to_numpy() for number in numbers)
+        half = pyarrow.compute.utf8_lower(parts[3]).to_numpy()
+        hours = np.where(half == "", hours, hours % 12 + 12 * (half == "p"))
+        of_day = 3600 * hours + 60 * minutes + seconds
+        start = of_day[0] if self.origin is None else self._last_clock_s
+        stamps = np.unwrap(np.r_[start, of_day], period=_DAY_S)[1:]
+        self._last_clock_s = stamps[-1]
+        return stamps

@@ -1,0 +1,35 @@
+"""Recordings as plain CSV. The header carries the units; the time column carries the rate and the gaps."""
+
+import os
+from pathlib import Path
+
+import numpy as np
+import pyarrow
+import pyarrow.csv
+
+from kingpost.hw.samples import Block, numbered_channels
+
+
+class FileWriter:
+    def __init__(self, path: Path, first: Block) -> None:
+        self._has_temperature = first.temperature_c is not None
+        self._names = ["time [s]", *(f"{name} [g]" for name in numbered_channels(first.accel_g.shape[1]))]
+        self._names += ["temperature [degC]"] * self._has_temperature
+        self._file = path.open("xb")
+        self._file.write(",".join(self._names).encode() + b"\n")
+
+    def write(self, block: Block) -> None:
+        columns = [(np.arange(block.index, block.end) / block.rate_hz).round(9), *block.accel_g.T]
+        if self._has_temperature:
+            unread = np.full(len(block.accel_g), np.nan, np.float32)
+            columns.append(unread if block.temperature_c is None else block.temperature_c)
+        options = pyarrow.csv.WriteOptions(include_header=False)
+        pyarrow.csv.write_csv(pyarrow.table(columns, self._names), self._file, options)
+
+    def sync(self) -> None:
+        self._file.flush()
+        os.fsync(self._file.fileno())
+
+    def close(self) -> None:
+        with self._file:
+            self.sync()

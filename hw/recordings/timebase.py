@@ -1,0 +1,72 @@
+"""The sample rate and the gaps that a column of time stamps implies."""
+
+import math
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from kingpost.hw.errors import InputError
+
+Stamps = NDArray[np.float64]
+
+_SLOWEST_STEP_TAKEN_AS_SECONDS = 0.1
+
+
+@dataclass(frozen=True)
+class Timebase:
+    """In the stamps' own unit."""
+
+    period: float
+    longest_step: float  # rounding and jitter explain a step up to this; a longer one is a gap
+    uncertainty: float  # of the period, relative
+
+    def lost(self, steps: Stamps) -> NDArray[np.int64]:
+        """Samples missing within each step."""
+        missing = np.maximum(1, np.rint(steps / self.period) - 1)
+        return np.where(steps > self.longest_step, missing, 0).astype(np.int64)
+
+    def rate_hz(self, seconds_per_unit: float) -> float:
+        """The shortest decimal that the stamps allow: 100, not 99.99999998."""
+        exact = 1 / (self.period * seconds_per_unit)
+        rounded = (round(exact, digits) for digits in range(7))
+        return next((r for r in rounded if abs(r - exact) <= exact * self.uncertainty), exact)
+
+    def seconds_per_unit(self, path: Path, given_hz: float | None) -> float | None:
+        """For stamps with no stated unit. None: they only count samples."""
+        if given_hz:
+            for seconds in (1, 1e-3, 1e-6, 1e-9):
+                if math.isclose(self.period * seconds * given_hz, 1, rel_tol=0.5):
+                    return None if self.period == 1 else seconds
+        if self.period <= _SLOWEST_STEP_TAKEN_AS_SECONDS:
+            return 1
+        if self.period == 1:
+            return None
+        raise InputError(
+            f"{path}: the time column steps by {self.period:.6g} and has no unit; "
+            "add one to its header, as in 'time [ms]', or give the matching --rate"
+        )
+
+
+def measure(stamps: Stamps) -> Timebase | None:
+    """From a recording's first stamps; None if they are too few to tell."""
+    steps = np.diff(stamps)
+    forward = steps[steps > 0]
+    if not forward.size:
+        return None
+    # Rounded stamps step unevenly (1, 1, 0 ms at 1500 Hz), so a gap is judged against the usual long step.
+    middle = float(np.median(forward))
+    usual = float(np.quantile(forward[forward < 10 * middle], 0.95, method="lower"))
+    longest_step = usual + 0.5 * middle
+    kept = (steps >= 0) & (steps <= longest_step)
+    if (steps == 0).mean() > 0.5:  # stamps much coarser than the samples: count between their ticks
+        ticks = np.flatnonzero(steps > 0)
+        kept[: ticks[0] + 1] = kept[ticks[-1] + 1 :] = False
+    span = float(steps[kept].sum())
+    if span <= 0:
+        return None
+    period = span / kept.sum()
+    runs = 1 + np.count_nonzero(steps > longest_step)
+    scatter = min(float(np.ptp(steps[kept])), period)
+    return Timebase(period, longest_step, min(5e-4, max(1e-8, scatter * math.sqrt(runs) / span)))
