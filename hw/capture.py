@@ -31,7 +31,7 @@ def capture(source: Source, seconds: float, path: Path) -> Captured:
         wanted = max(1, round(seconds * first.rate_hz))
         written = lost = 0
         synced_s = time.monotonic()
-        with contextlib.closing(create(path, first)) as writer:
+        with contextlib.closing(create(path, first, None if first.replayed else time.time())) as writer:
             block: Block | None = first
             while True:
                 if block is not None:

@@ -26,6 +26,8 @@ class Block:
     restarted: bool = False  # the sender restarted, so `lost` is an estimate
     temperature_c: Samples | None = None  # one a sample; NaN where there was no reading
     replayed: bool = False
+    # When each sample was stamped, or had arrived, by a clock that does not count samples.
+    clock_s: NDArray[np.float64] | None = None
 
     @property
     def end(self) -> int:
@@ -41,6 +43,7 @@ class Block:
             self.restarted and not start,
             None if self.temperature_c is None else self.temperature_c[start:stop],
             self.replayed,
+            None if self.clock_s is None else self.clock_s[start:stop],
         )
 
     @property

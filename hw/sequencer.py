@@ -13,7 +13,7 @@ class Sequencer:
         self._index = 0
 
     def place(self, frame: Frame, arrival_s: float) -> Block:
-        """`arrival_s` is monotonic time; it only sizes the gap when the counter cannot."""
+        """`arrival_s` is monotonic time; it checks the stated rate, and sizes a gap that the counter cannot."""
         lost, restarted = 0, False
         if (previous := self._previous) is not None:
             lost = (frame.counter - previous.counter - len(previous.values)) % COUNTER_MODULUS
@@ -31,6 +31,7 @@ class Sequencer:
             restarted,
             None if celsius is None else np.full(len(frame.values), celsius, np.float32),
             frame.replayed,
+            None if frame.replayed else np.full(len(frame.values), arrival_s),
         )
         self._previous, self._previous_arrival_s, self._index = frame, arrival_s, block.end
         return block

@@ -7,8 +7,9 @@ from kingpost.hw.samples import Block
 
 
 class Source(Protocol):
-    trouble: str
-    """The likely cause, should `read` keep returning nothing."""
+    @property
+    def trouble(self) -> str:
+        """The likely cause, should `read` keep returning nothing."""
 
     def open(self) -> None:
         """Raises InputError if the device is not there. After this, the source reconnects by itself."""

@@ -8,7 +8,8 @@ import numpy as np
 from numba import uint64
 from numpy.typing import ArrayLike
 
-from kingpost.edge.features.kernel import Signal, as_rows, check_rate, helper, kernel
+from kingpost.edge.arrays import Floats
+from kingpost.edge.features.kernel import as_rows, check_rate, helper, kernel
 
 NAMES = ("Katz", "Higuchi", "Petrosian", "Sevcik", "Castiglioni", "Box")
 KMAX = 10
@@ -20,7 +21,7 @@ _LOG_K = np.log(np.arange(1, KMAX + 1))
 _SLOPE = (_LOG_K.mean() - _LOG_K) / ((_LOG_K - _LOG_K.mean()) ** 2).sum()
 
 
-def fractal_dimensions(x: ArrayLike, rate_hz: float) -> Signal:
+def fractal_dimensions(x: ArrayLike, rate_hz: float) -> Floats:
     """Katz, Higuchi, Petrosian, Sevcik, Castiglioni and Box, as shape (..., 6).
 
     Only Box depends on the unit (g) and the rate. A constant or non-finite signal gives NaN.
@@ -33,7 +34,7 @@ def fractal_dimensions(x: ArrayLike, rate_hz: float) -> Signal:
 
 
 @functools.lru_cache(maxsize=8)
-def _higuchi_weights(samples: int) -> Signal:
+def _higuchi_weights(samples: int) -> Floats:
     """The share of |x[i + k] - x[i]| in L(k), which turns k strided sums into one contiguous sum.
 
     It depends on i only through i mod k, so one period of the table serves any length.
@@ -44,7 +45,7 @@ def _higuchi_weights(samples: int) -> Signal:
 
 
 @numba.njit(fastmath=True)
-def _extremes(x: Signal) -> tuple[float, float]:
+def _extremes(x: Floats) -> tuple[float, float]:
     """Full fast-math lets this vectorise; the caller has already turned non-finite signals away."""
     low = high = x[0]
     for i in range(x.size):
@@ -54,7 +55,7 @@ def _extremes(x: Signal) -> tuple[float, float]:
 
 
 @helper
-def _higuchi(x: Signal, weights: Signal) -> float:
+def _higuchi(x: Floats, weights: Floats) -> float:
     dimension = 0.0
     for k in range(1, KMAX + 1):
         length = 0.0
@@ -66,7 +67,7 @@ def _higuchi(x: Signal, weights: Signal) -> float:
 
 
 @kernel
-def _dimensions(rows: Signal, weights: Signal, log_rate: float, out: Signal) -> None:
+def _dimensions(rows: Floats, weights: Floats, log_rate: float, out: Floats) -> None:
     n = rows.shape[1]
     log_n, log_steps, log_twice_steps = math.log(n), math.log(n - 1), math.log(2 * (n - 1))
     time_step_squared = 1.0 / (n - 1) ** 2

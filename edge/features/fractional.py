@@ -7,7 +7,8 @@ import numpy as np
 from numba import uint64
 from numpy.typing import ArrayLike
 
-from kingpost.edge.features.kernel import Signal, as_rows, check_rate, kernel
+from kingpost.edge.arrays import Floats
+from kingpost.edge.features.kernel import as_rows, check_rate, kernel
 
 ORDER = 1.3
 MEMORY = 64
@@ -16,7 +17,7 @@ _TILE = 1024  # outputs worked on at once, so that every pass stays in the first
 _TAPS = 16  # weights held in registers during one pass
 
 
-def gl_derivative(x: ArrayLike, rate_hz: float, order: float = ORDER, memory: int = MEMORY) -> Signal:
+def gl_derivative(x: ArrayLike, rate_hz: float, order: float = ORDER, memory: int = MEMORY) -> Floats:
     """y[i] = rate_hz**order * sum(w[k] * x[i - k] for k in 0..memory), with zeros before x."""
     rows, leading = as_rows(x, 0, "gl_derivative")
     weights = _weights(rate_hz, order, memory, rows.dtype)
@@ -31,9 +32,9 @@ class GLStream:
     def __init__(self, rate_hz: float, order: float = ORDER, memory: int = MEMORY) -> None:
         self._settings = (rate_hz, order, memory)
         self._memory = memory
-        self._history: Signal | None = None
+        self._history: Floats | None = None
 
-    def __call__(self, x: ArrayLike) -> Signal:
+    def __call__(self, x: ArrayLike) -> Floats:
         piece = np.asarray(x)
         joined = piece if self._history is None else np.concatenate([self._history, piece], axis=-1)
         derivative = gl_derivative(joined, *self._settings)
@@ -47,7 +48,7 @@ class GLStream:
 
 
 @functools.lru_cache(maxsize=32)
-def _weights(rate_hz: float, order: float, memory: int, dtype: np.dtype[np.floating]) -> Signal:
+def _weights(rate_hz: float, order: float, memory: int, dtype: np.dtype[np.floating]) -> Floats:
     """Oldest first. The recurrence has none of the gamma form's poles at whole orders."""
     check_rate(rate_hz)
     if not math.isfinite(order):
@@ -59,7 +60,7 @@ def _weights(rate_hz: float, order: float, memory: int, dtype: np.dtype[np.float
 
 
 @kernel
-def _filter(rows: Signal, weights: Signal, out: Signal) -> None:
+def _filter(rows: Floats, weights: Floats, out: Floats) -> None:
     # Unsigned indices spare Numba's test for negative ones, which would stop the loops vectorising.
     memory = weights.size - 1
     samples = rows.shape[1]

@@ -8,9 +8,9 @@ from typing import Any
 
 import numba
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
-Signal = NDArray[np.floating[Any]]
+from kingpost.edge.arrays import Floats
 
 # Enough to vectorise sums and fuse multiplies. Without `nnan` and `ninf`, NaN and infinity propagate.
 _OPTIONS: dict[str, Any] = {
@@ -41,7 +41,7 @@ def kernel(function: Callable[..., None]) -> Callable[..., None]:
     return call
 
 
-def as_rows(x: ArrayLike, shortest: int, needed_by: str) -> tuple[Signal, tuple[int, ...]]:
+def as_rows(x: ArrayLike, shortest: int, needed_by: str) -> tuple[Floats, tuple[int, ...]]:
     """The signals as contiguous rows, and the leading shape to give the result."""
     signal = np.asarray(x)
     if signal.dtype.kind not in "fiub":

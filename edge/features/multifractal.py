@@ -4,9 +4,10 @@ import math
 
 import numpy as np
 from numba import uint64
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
-from kingpost.edge.features.kernel import Signal, as_rows, helper, kernel
+from kingpost.edge.arrays import Floats, Indices
+from kingpost.edge.features.kernel import as_rows, helper, kernel
 
 NAMES = ("width", "alpha_0", "asymmetry", "left width", "right width")
 SHORTEST = 64
@@ -19,7 +20,7 @@ _MULTIPLIED = 5  # whole q up to this size come from multiplication, far cheaper
 _VARIANCE_FLOOR = 1e-20
 
 
-def mfdfa(x: ArrayLike, scales: ArrayLike, q: ArrayLike) -> Signal:
+def mfdfa(x: ArrayLike, scales: ArrayLike, q: ArrayLike) -> Floats:
     """The fluctuation function F_q(s), as shape (..., len(scales), len(q)).
 
     Linear detrending, segments from both ends, and the logarithmic average at q = 0.
@@ -28,7 +29,7 @@ def mfdfa(x: ArrayLike, scales: ArrayLike, q: ArrayLike) -> Signal:
     return np.exp(_log_mfdfa(x, scales, q))
 
 
-def multifractal_features(x: ArrayLike) -> Signal:
+def multifractal_features(x: ArrayLike) -> Floats:
     """Width, alpha_0, asymmetry, left width and right width of the singularity spectrum, as (..., 5).
 
     q runs from -5 to 5. The scales are 16 to 128 samples, halved below 256 samples and again below 128.
@@ -45,7 +46,7 @@ def multifractal_features(x: ArrayLike) -> Signal:
     return np.stack([width, alpha_0, asymmetry, left, right], axis=-1).reshape(*leading, len(NAMES))
 
 
-def _log_mfdfa(x: ArrayLike, scales: ArrayLike, q: ArrayLike) -> Signal:
+def _log_mfdfa(x: ArrayLike, scales: ArrayLike, q: ArrayLike) -> Floats:
     sizes, orders = np.ravel(scales).tolist(), np.ravel(q).astype(np.float64)
     if not sizes or any(size < 3 or size % 1 for size in sizes):
         raise ValueError(f"scales must be whole numbers of at least 3 samples, got {sizes}")
@@ -56,7 +57,7 @@ def _log_mfdfa(x: ArrayLike, scales: ArrayLike, q: ArrayLike) -> Signal:
 
 
 @helper
-def _fill_profile(x: Signal, profile: Signal) -> None:
+def _fill_profile(x: Floats, profile: Floats) -> None:
     """The running sum of x less its mean; measured from x[0] first, so a constant gives exact zeros."""
     origin = np.float64(x[0])
     total = 0.0
@@ -70,7 +71,7 @@ def _fill_profile(x: Signal, profile: Signal) -> None:
 
 
 @helper
-def _fill_variances(profile: Signal, size: int, ramp: Signal, variances: Signal) -> None:
+def _fill_variances(profile: Floats, size: int, ramp: Floats, variances: Floats) -> None:
     """Variance about the least-squares line, for each segment from the front and then from the back.
 
     Taking the chord off first keeps the one-pass sums free of cancellation.
@@ -95,7 +96,7 @@ def _fill_variances(profile: Signal, size: int, ramp: Signal, variances: Signal)
 
 
 @helper
-def _mean_log(ratios: Signal, kept: float) -> float:
+def _mean_log(ratios: Floats, kept: float) -> float:
     """One logarithm per eight ratios; the variance floor keeps their product in range."""
     total = 0.0
     for start in range(0, ratios.size, 8):
@@ -107,7 +108,7 @@ def _mean_log(ratios: Signal, kept: float) -> float:
 
 
 @helper
-def _power_sums(ratios: Signal, sums: Signal) -> None:
+def _power_sums(ratios: Floats, sums: Floats) -> None:
     """sums[5 + q] = the sum of ratio**(q / 2) over the kept segments, for q from -5 to 5."""
     kept = p1 = p2 = p3 = p4 = p5 = n1 = n2 = n3 = n4 = n5 = 0.0
     for i in range(ratios.size):
@@ -122,7 +123,7 @@ def _power_sums(ratios: Signal, sums: Signal) -> None:
 
 
 @helper
-def _log_power_mean(ratios: Signal, power: float, kept: float) -> float:
+def _log_power_mean(ratios: Floats, power: float, kept: float) -> float:
     """For any other q. Dividing by the dominant ratio keeps large powers from overflowing."""
     used = ratios[ratios > _VARIANCE_FLOOR]
     dominant = used[0]
@@ -135,7 +136,7 @@ def _log_power_mean(ratios: Signal, power: float, kept: float) -> float:
 
 
 @kernel
-def _log_fluctuations(rows: Signal, sizes: NDArray[np.int64], orders: Signal, out: Signal) -> None:
+def _log_fluctuations(rows: Floats, sizes: Indices, orders: Floats, out: Floats) -> None:
     samples = rows.shape[1]
     profile = np.empty(samples)
     scratch = np.empty(samples)

@@ -5,10 +5,10 @@ from collections.abc import Callable
 from pathlib import Path
 
 from kingpost.hw.errors import InputError
-from kingpost.hw.recordings.recording import Given, Recording, Writer
+from kingpost.hw.recordings.recording import Given, Recording, Writer, in_memory
 from kingpost.hw.samples import Block, check_limits
 
-__all__ = ["Given", "Recording", "Writer", "open_recording", "writer_for"]
+__all__ = ["Given", "Recording", "Writer", "in_memory", "open_recording", "open_recordings", "writer_for"]
 
 _READERS = {".avro": "avro", ".csv": "csv", ".tsv": "csv", ".txt": "csv", ".npy": "npy"}
 _WRITERS = {".avro": "avro", ".csv": "csv_writer"}
@@ -25,8 +25,17 @@ def open_recording(path: Path, given: Given = Given()) -> Recording:  # noqa: B0
     return recording
 
 
-def writer_for(path: Path) -> Callable[[Path, Block], Writer]:
-    """Check that the file can be made; the result makes it, in the shape of a first block."""
+def open_recordings(paths: list[Path], given: Given, temperature_log: Path | None) -> list[Recording]:
+    recordings = [open_recording(path, given) for path in paths]
+    if temperature_log is None:
+        return recordings
+    from kingpost.hw.recordings.temperature_log import TemperatureLog
+
+    return list(map(TemperatureLog(temperature_log).attach, recordings))
+
+
+def writer_for(path: Path) -> Callable[[Path, Block, float | None], Writer]:
+    """Check that the file can be made; the result makes it, given a first block and its Unix time."""
     module = _module(path, _WRITERS, "written")
     if path.exists():
         raise InputError(f"{path}: already exists, and a recording is never overwritten")

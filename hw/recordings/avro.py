@@ -6,7 +6,6 @@ import io
 import json
 import logging
 import os
-import time
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -41,12 +40,12 @@ log = logging.getLogger(__name__)
 
 
 class FileWriter:
-    def __init__(self, path: Path, first: Block) -> None:
+    def __init__(self, path: Path, first: Block, started_s: float | None) -> None:
         header = {
             "version": VERSION,
             "rate_hz": first.rate_hz,
             "channels": numbered_channels(first.accel_g.shape[1]),
-            "started_s": None if first.replayed else time.time(),
+            "started_s": started_s,
         }
         self._file = path.open("xb")
         self._avro = Writer(self._file, _SCHEMA, metadata={_KEY: json.dumps(header)})

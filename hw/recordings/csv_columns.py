@@ -57,9 +57,6 @@ def assign_columns(path: Path, layout: Layout) -> Columns:
     others = [*times, *temperatures, *ramps, *(c for c in numeric if _COUNTER.fullmatch(c.name))]
     acceleration = [c for c in numeric if c.unit in units.G_PER_UNIT]
     acceleration = acceleration or [c for c in numeric if not c.unit and c not in others]
-    if not acceleration:
-        listed = ", ".join(filter(None, layout.titles)) or "its only numbers just count up"
-        raise InputError(f"{path}: no column is an acceleration in g, mg or m/s2 ({listed})")
     names = [column.name for column in acceleration if column.name]
     if repeated := {name for name in names if names.count(name) > 1}:
         raise InputError(f"{path}: more than one column is named '{repeated.pop()}'")

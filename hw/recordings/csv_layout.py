@@ -11,6 +11,7 @@ from kingpost.hw.errors import InputError
 
 MISSING = ("", "NA", "N/A", "n/a", "#N/A", "null", "NULL", "None", "ovf", "-")
 CLOCK = r"(?P<h>\d{1,2}):(?P<m>\d\d):(?P<s>\d\d(?:[.,]\d+)?)"
+ISO_DATE = r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d(:\d\d(\.\d+)?)?(?P<zone>Z|[+-]\d\d:?\d\d)?"
 
 _NUMBER = re.compile(r"[+-]?((\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?|nan|inf|infinity)", re.IGNORECASE)
 _SEPARATORS = ("\t", ";", ",", "|", " ")
@@ -73,7 +74,9 @@ def _separator(lines: list[str]) -> str:
 def _kind(cell: str) -> str:
     if cell in MISSING:
         return "empty"
-    return "number" if _NUMBER.fullmatch(cell) else "clock" if re.search(CLOCK, cell) else "text"
+    return (
+        "number" if _NUMBER.fullmatch(cell) else "clock" if re.search(f"{CLOCK}|{ISO_DATE}", cell) else "text"
+    )
 
 
 def _kinds(rows: list[list[str]]) -> list[str]:

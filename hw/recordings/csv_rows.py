@@ -14,11 +14,11 @@ from numpy.typing import NDArray
 
 from kingpost.hw.errors import InputError
 from kingpost.hw.recordings.csv_columns import Columns
-from kingpost.hw.recordings.csv_layout import CLOCK, MISSING, Layout
+from kingpost.hw.recordings.csv_layout import CLOCK, ISO_DATE, MISSING, Layout
+from kingpost.hw.units import CELSIUS_FROM_UNIT
 
 CHUNK_CHARS = 1 << 22
 _LONGEST_LINE = 1 << 16
-_ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(\.\d+)?(?P<zone>Z|[+-]\d\d:?\d\d)?")
 _DAY_S = 86400
 
 
@@ -26,7 +26,7 @@ _DAY_S = 86400
 class Rows:
     values: NDArray[np.float64]  # rows x acceleration columns
     stamps: NDArray[np.float64] | None  # since `RowReader.origin`: seconds if clock times, else as written
-    temperatures: NDArray[np.float64] | None
+    temperature_c: NDArray[np.float32] | None
 
 
 def text_chunks(path: Path, chars: int = CHUNK_CHARS) -> Iterator[str]:
@@ -51,7 +51,7 @@ class RowReader:
         self._origin_ns = 0
         self._last_clock_s = -np.inf
         if columns.time and layout.kinds[columns.time.position] == "clock":
-            iso = _ISO_DATE.fullmatch(layout.rows[0][columns.time.position])
+            iso = re.fullmatch(ISO_DATE, layout.rows[0][columns.time.position])
             self.dated = iso is not None
             kind = pyarrow.timestamp("ns", "UTC" if iso["zone"] else None) if iso else pyarrow.string()
             self._types[str(columns.time.position)] = kind
@@ -121,10 +121,14 @@ class RowReader:
 
     def _arrays(self, table: pyarrow.Table) -> Rows:
         time, temperature = self._columns.time, self._columns.temperature
+        celsius = None
+        if temperature is not None:
+            factor, offset = CELSIUS_FROM_UNIT[temperature.unit or "c"]
+            celsius = (factor * table[str(temperature.position)].to_numpy() + offset).astype(np.float32)
         return Rows(
             np.array([table[str(column.position)].to_numpy() for column in self._columns.acceleration]).T,
             None if time is None else self._stamps(table[str(time.position)]),
-            None if temperature is None else table[str(temperature.position)].to_numpy(),
+            celsius,
         )
 
     def _stamps(self, column: pyarrow.ChunkedArray) -> NDArray[np.float64]:

@@ -1,4 +1,4 @@
-"""Recordings as plain CSV. The header carries the units; the time column carries the rate and the gaps."""
+"""Recordings as plain CSV. The header carries the units; the time column the rate, the gaps and the date."""
 
 import os
 from pathlib import Path
@@ -11,7 +11,8 @@ from kingpost.hw.samples import Block, numbered_channels
 
 
 class FileWriter:
-    def __init__(self, path: Path, first: Block) -> None:
+    def __init__(self, path: Path, first: Block, started_s: float | None) -> None:
+        self._origin_s = 0.0 if started_s is None else round(started_s - first.index / first.rate_hz, 3)
         self._has_temperature = first.temperature_c is not None
         self._names = ["time [s]", *(f"{name} [g]" for name in numbered_channels(first.accel_g.shape[1]))]
         self._names += ["temperature [degC]"] * self._has_temperature
@@ -19,7 +20,7 @@ class FileWriter:
         self._file.write(",".join(self._names).encode() + b"\n")
 
     def write(self, block: Block) -> None:
-        columns = [(np.arange(block.index, block.end) / block.rate_hz).round(9), *block.accel_g.T]
+        columns = [self._origin_s + np.arange(block.index, block.end) / block.rate_hz, *block.accel_g.T]
         if self._has_temperature:
             unread = np.full(len(block.accel_g), np.nan, np.float32)
             columns.append(unread if block.temperature_c is None else block.temperature_c)

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from kingpost.hw.errors import InputError
-from kingpost.hw.samples import Block, Samples
+from kingpost.hw.samples import Block, Samples, numbered_channels
 from kingpost.hw.units import G_PER_UNIT
 
 BLOCK_VALUES = 1 << 20  # readers yield about this many values at once
@@ -25,6 +25,12 @@ class Recording:
     blocks: Callable[[], Iterator[Block]]  # each call reads the file anew; the first index is 0
     started_s: float | None = None  # Unix time of the first sample, if the file is dated
     ignored: tuple[str, ...] = ()  # columns that hold something else
+
+
+def in_memory(blocks: list[Block], started_s: float | None = None, name: str = "samples") -> Recording:
+    """Blocks as a recording, for programs that make or load their own samples."""
+    channels = numbered_channels(blocks[0].accel_g.shape[1])
+    return Recording(Path(name), blocks[0].rate_hz, channels, lambda: iter(blocks), started_s)
 
 
 class Writer(Protocol):

@@ -66,7 +66,7 @@ def measure(stamps: Stamps) -> Timebase | None:
     span = float(steps[kept].sum())
     if span <= 0:
         return None
-    period = span / kept.sum()
+    period = span / int(kept.sum())
     runs = 1 + np.count_nonzero(steps > longest_step)
     scatter = min(float(np.ptp(steps[kept])), period)
     return Timebase(period, longest_step, min(5e-4, max(1e-8, scatter * math.sqrt(runs) / span)))

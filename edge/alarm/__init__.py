@@ -1,0 +1,1 @@
+"""Evidence gathered across windows into a verdict. Pure: no clock, no files."""

@@ -1,0 +1,103 @@
+"""The alarm's questions of a stretch of windows. Each answer is a standard normal deviate.
+
+Has it left the baseline? Further than weather could have taken it? Faster than weather could?
+"""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from kingpost.edge.alarm.distance import MEDIAN_VARIANCE, as_normal, unexplained
+from kingpost.edge.alarm.drift import DAY_S, FROST_RISE, HOUR_S, unseen_covariance, unseen_weather
+from kingpost.edge.alarm.history import History, Stretch
+from kingpost.edge.alarm.spec import AlarmSpec, Wander
+from kingpost.edge.arrays import Floats
+
+_UNSEEN_WITH_THERMOMETER = 0.5
+_FROST_CAN_SET_IN_S = 2 * HOUR_S
+_THAW_SCATTER = 0.3  # modes do not all thaw in step
+_FROZEN_SHIFT = 1.0  # a mode this far above the baseline's lowest may be frozen
+
+# One standard deviation of the network's excess log error under traffic and weather that the baseline
+# has not seen: at once, and once they have had hours to change.
+_UNSEEN_EXCESS = (0.05, 0.25)
+_ECHO_PER_SHIFT = 0.15  # modes that weather has moved raise the error too, per per cent
+
+
+@dataclass(frozen=True, eq=False)
+class Finding:
+    squared: float  # Mahalanobis distance
+    moved: Floats  # each mode's change; NaN where it was not seen
+
+    @property
+    def modes(self) -> int:
+        return int(np.isfinite(self.moved).sum())
+
+    @property
+    def z(self) -> float:
+        return as_normal(self.squared, self.modes)
+
+
+def departure(spec: AlarmSpec, history: History, now: Stretch) -> Finding:
+    """From all that the baseline showed."""
+    return _modal(spec, history, now, now.above_high, 0)
+
+
+def beyond_weather(spec: AlarmSpec, history: History, now: Stretch) -> Finding:
+    """The same, allowing for the weather that the baseline has not seen."""
+    corrected = history.scatter is not spec.weather.plain
+    unseen = unseen_weather(now.age_s) * spec.unseen_share * (_UNSEEN_WITH_THERMOMETER if corrected else 1)
+    return _modal(spec, history, now, now.above_high - FROST_RISE * _may_be_frozen(history, now), unseen)
+
+
+def sudden_drop(spec: AlarmSpec, before: Stretch, now: Stretch) -> Finding:
+    """Against the stretch before. A thaw takes back the same share of every mode's rise, and no more."""
+    change = now.shifts - before.shifts
+    risen = np.maximum(before.shifts - spec.weather.lowest, 0)
+    frozen = np.isfinite(change) & (risen > _FROZEN_SHIFT)
+    thaw = np.zeros(len(change))
+    if frozen.any():
+        share = np.clip(np.median(-change[frozen] / risen[frozen]), 0, 1)
+        thaw = np.nan_to_num(share * risen)
+    covariance = 2 * MEDIAN_VARIANCE / now.windows * spec.weather.plain.noise + np.diag(
+        (_THAW_SCATTER * thaw) ** 2
+    )
+    covariance += spec.weather.step_covariance(now.age_s - before.age_s)
+    squared = unexplained(change + thaw - FROST_RISE, change + thaw, covariance)
+    return Finding(squared, change)
+
+
+def network_departure(
+    spec: AlarmSpec, wander: Wander, excess: float, windows: int, unseen: float = 0
+) -> float:
+    if math.isnan(excess):
+        return -math.inf
+    variance = wander.slow**2 + wander.noise**2 * (MEDIAN_VARIANCE / windows if windows > 2 else 1)
+    variance = (variance + _UNSEEN_EXCESS[0] ** 2) * spec.network_inflation.get(windows, 1)
+    return (excess - wander.centre) / math.sqrt(variance + unseen**2)
+
+
+def network_beyond_weather(spec: AlarmSpec, history: History, now: Stretch) -> float:
+    had_time = float(np.interp(now.age_s, (0, 6 * HOUR_S), (0, 1)))
+    unseen = _UNSEEN_EXCESS[1] * had_time * spec.unseen_share * (1 if spec.span_s < 6 * DAY_S else 0.7)
+    outside = np.maximum(now.shifts - spec.weather.highest, spec.weather.lowest - now.shifts)
+    if history.frost:
+        outside = np.nan_to_num(outside, nan=FROST_RISE)  # frost can carry a mode out of reach
+    cause = (
+        1 if history.frost or history.temperature_c is not None else min(1, now.age_s / _FROST_CAN_SET_IN_S)
+    )
+    echo = _ECHO_PER_SHIFT * cause * float(np.fmax.reduce(outside, initial=0))
+    return network_departure(spec, spec.broad, now.broad, now.windows, math.hypot(unseen, echo))
+
+
+def _may_be_frozen(history: History, now: Stretch) -> bool:
+    return history.frost or (history.temperature_c is None and now.age_s > _FROST_CAN_SET_IN_S)
+
+
+def _modal(spec: AlarmSpec, history: History, now: Stretch, least: Floats, unseen: float) -> Finding:
+    covariance = history.scatter.covariance(now.windows) * spec.modal_inflation.get(now.windows, 1)
+    covariance = covariance + unseen_covariance(unseen, len(least))
+    squared = history.scatter.distance(least, now.above_low, covariance)
+    moved = np.clip(0, now.above_high, now.above_low)
+    return Finding(squared, moved)

@@ -1,0 +1,86 @@
+"""The latest windows' evidence, as columns to take medians of."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from kingpost.edge.alarm.distance import medians
+from kingpost.edge.alarm.drift import DAY_S, FROST_C, FROST_LINGERS_S, Scatter, Weather
+from kingpost.edge.alarm.spec import Evidence
+from kingpost.edge.arrays import Floats
+
+LENGTH = 243
+
+_STUCK_THERMOMETER_S = DAY_S
+
+
+@dataclass(frozen=True, eq=False)
+class Stretch:
+    """Medians over consecutive windows."""
+
+    windows: int
+    age_s: float
+    broad: float
+    worst: float
+    shifts: Floats
+    above_low: Floats  # shifts less the lowest expected
+    above_high: Floats
+
+
+def network_excess(excess: Floats) -> tuple[float, float]:
+    """Without the two worst channels, so that no one sensor or pair can make it; and at the worst."""
+    ordered = np.sort(excess[np.isfinite(excess)])
+    if not ordered.size:
+        return np.nan, np.nan
+    return float(ordered[: max(1, len(ordered) - 2)].mean()), float(ordered[-1])
+
+
+class Thermometer:
+    """Whether to believe a reading, and whether the structure may be frozen."""
+
+    def __init__(self) -> None:
+        self._last_c: float | None = None
+        self._changed_s = 0.0
+        self._below_zero_s = -np.inf
+
+    def read(self, time_s: float, temperature_c: float | None) -> tuple[float | None, bool]:
+        if temperature_c != self._last_c:
+            self._last_c, self._changed_s = temperature_c, time_s
+        if temperature_c is None or time_s - self._changed_s > _STUCK_THERMOMETER_S:
+            return None, False
+        if temperature_c < 0:
+            self._below_zero_s = time_s
+        return temperature_c, temperature_c < FROST_C or time_s - self._below_zero_s < FROST_LINGERS_S
+
+
+class History:
+    def __init__(self, weather: Weather) -> None:
+        self._weather = weather
+        self._rows = np.empty((0, 3 + 3 * len(weather.lowest)))
+        self._thermometer = Thermometer()
+        self.temperature_c: float | None = None
+        self.frost = False
+        self.scatter: Scatter = weather.plain
+
+    def __len__(self) -> int:
+        return len(self._rows)
+
+    def add(self, evidence: Evidence) -> None:
+        self.temperature_c, self.frost = self._thermometer.read(evidence.age_s, evidence.temperature_c)
+        low, high, self.scatter = self._weather.expect(self.temperature_c, self.frost)
+        shifts = evidence.shifts
+        row = np.concatenate(
+            [(evidence.age_s, *network_excess(evidence.excess)), shifts, shifts - low, shifts - high]
+        )
+        self._rows = np.vstack([self._rows[1 - LENGTH :], row])
+
+    def stretch(self, windows: int, back: int = 0) -> Stretch:
+        """The latest `windows`, or those that end `back` windows ago."""
+        middle = medians(self._rows[len(self) - back - windows : len(self) - back])
+        shifts, above_low, above_high = middle[3:].reshape(3, -1)
+        age_s, broad, worst = middle[:3].tolist()
+        return Stretch(windows, age_s, broad, worst, shifts, above_low, above_high)
+
+    @property
+    def spacing_s(self) -> float:
+        return float(self._rows[-1, 0] - self._rows[0, 0]) / max(1, len(self) - 1)

@@ -1,0 +1,138 @@
+"""The alarm: each window's evidence in, a state and its reason out."""
+
+import functools
+import math
+from dataclasses import dataclass
+from statistics import NormalDist
+from typing import Literal
+
+import numpy as np
+
+from kingpost.edge.alarm import checks, wording
+from kingpost.edge.alarm.drift import YEAR_S
+from kingpost.edge.alarm.history import History, Stretch
+from kingpost.edge.alarm.spec import AlarmSpec, Evidence
+from kingpost.edge.arrays import Floats
+
+State = Literal["normal", "watch", "damage", "unknown"]
+
+# Medians over this many windows: the shortest flags a gross change after five, the longest a subtle one.
+HORIZONS = (9, 15, 27, 81, 243)
+_STEP_HORIZONS = (9, 27, 81)
+_GLANCE = 3  # windows that can raise `watch`, and no more
+_TESTS = 2 * len(HORIZONS) + len(_STEP_HORIZONS)
+_RELEASE = 2.0  # an episode ends only this far below the threshold, so one change is one event
+
+
+@dataclass(frozen=True)
+class Judgement:
+    state: State
+    reason: str
+    alarming: bool = False  # the evidence is there now, whatever is latched
+    onset: bool = False  # this window began an episode
+
+
+@dataclass(frozen=True, eq=False)
+class _Step:
+    before: Floats
+    change: Floats
+    reason: str
+
+
+@functools.lru_cache(maxsize=256)
+def _threshold(false_alarms_per_year: float, looks_per_year: int) -> float:
+    return -NormalDist().inv_cdf(min(1e-3, false_alarms_per_year / (_TESTS * looks_per_year)))
+
+
+def threshold(spec: AlarmSpec, windows: int, spacing_s: float) -> float:
+    """The budget, shared among the tests and their independent looks in a year.
+
+    Overlapping medians are far from independent: each horizon gets about two looks in its own length.
+    """
+    looks = 2 * YEAR_S / (windows * max(spacing_s, spec.window_s))
+    return _threshold(spec.false_alarms_per_year, 2 ** max(0, math.ceil(math.log2(looks))))
+
+
+class Alarm:
+    def __init__(self, spec: AlarmSpec) -> None:
+        self._spec = spec
+        self._history = History(spec.weather)
+        self._step: _Step | None = None
+        self._alarming = False
+        self.latched: str | None = None  # the reason for `damage`; only a new Alarm is without it again
+
+    def blind(self, reason: str) -> Judgement:
+        """There is no usable window. Evidence is kept, neither growing nor fading."""
+        if self.latched:
+            return Judgement("damage", f"{self.latched}; now blind: {reason}", self._alarming)
+        return Judgement("unknown", reason)
+
+    def judge(self, evidence: Evidence) -> Judgement:
+        spec, history = self._spec, self._history
+        history.add(evidence)
+        stretches = [history.stretch(windows) for windows in HORIZONS if windows <= len(history)]
+        glance = history.stretch(min(_GLANCE, len(history)))
+        departures = [(now, checks.departure(spec, history, now)) for now in (*stretches, glance)]
+        departed = [(now, found) for now, found in departures if found.z > self._limit(now, self._alarming)]
+        cause = self._gross_or_lasting(evidence, stretches, [now for now, _ in departed]) or self._sudden(
+            stretches, bool(departed) or history.frost
+        )
+        onset, self._alarming = bool(cause) and not self._alarming, bool(cause)
+        conditions = wording.conditions(spec, history.temperature_c, evidence.temperature_c)
+        if cause:
+            self.latched = wording.join(cause, conditions)
+            return Judgement("damage", self.latched, True, onset)
+        if self.latched:
+            return Judgement("damage", f"latched: {self.latched}")
+        if departed:
+            now, found = departed[0]
+            advice = wording.ASK_FOR_BASELINE if now is not glance and spec.provisional else wording.WAITING
+            return Judgement(
+                "watch", wording.join(wording.modes(spec, found.moved, now.shifts), advice, conditions)
+            )
+        for now in (*stretches, glance):
+            for wander, excess in ((spec.broad, now.broad), (spec.worst, now.worst)):
+                if checks.network_departure(spec, wander, excess, now.windows) > self._limit(now, False):
+                    changed = wording.pattern(
+                        spec, evidence.excess, excess - wander.centre, wander is spec.broad
+                    )
+                    return Judgement("watch", wording.join(changed, conditions))
+        return Judgement("normal", wording.join("like the baseline", conditions, wording.provisional(spec)))
+
+    def _limit(self, now: Stretch, holding: bool) -> float:
+        return threshold(self._spec, now.windows, self._history.spacing_s) - _RELEASE * holding
+
+    def _gross_or_lasting(
+        self, evidence: Evidence, stretches: list[Stretch], departed: list[Stretch]
+    ) -> str | None:
+        spec, history = self._spec, self._history
+        for now in stretches:
+            if now in departed:
+                found = checks.beyond_weather(spec, history, now)
+                if found.z > self._limit(now, self._alarming):
+                    return wording.modes(spec, found.moved, now.shifts)
+        for now in stretches:
+            if checks.network_beyond_weather(spec, history, now) > self._limit(now, self._alarming):
+                return wording.pattern(spec, evidence.excess, now.broad - spec.broad.centre, True)
+        return None
+
+    def _sudden(self, stretches: list[Stretch], in_doubt: bool) -> str | None:
+        """A drop too quick for weather. Its episode lasts until half of the drop has come back."""
+        if self._step is not None:
+            remaining = stretches[0].shifts - self._step.before
+            seen = np.isfinite(remaining)
+            change = self._step.change[seen]
+            if remaining[seen] @ change >= change @ change / 2:
+                return self._step.reason
+            self._step = None
+        for now in stretches:
+            if in_doubt and now.windows in _STEP_HORIZONS and len(self._history) >= 2 * now.windows:
+                before = self._history.stretch(now.windows, back=now.windows)
+                found = checks.sudden_drop(self._spec, before, now)
+                if found.z > self._limit(now, False):
+                    drop = np.minimum(np.nan_to_num(found.moved), 0)
+                    within = wording.duration(now.age_s - before.age_s)
+                    reason = f"{wording.modes(self._spec, drop, now.shifts)} within {within}"
+                    self._step = _Step(before.shifts, drop, reason)
+                    return reason
+        return None

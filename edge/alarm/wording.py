@@ -1,0 +1,65 @@
+"""Reasons, in an engineer's terms."""
+
+import math
+
+import numpy as np
+
+from kingpost.edge.alarm.drift import DAY_S, HOUR_S, YEAR_S
+from kingpost.edge.alarm.spec import AlarmSpec
+from kingpost.edge.arrays import Floats
+
+ASK_FOR_BASELINE = (
+    "weather that the baseline has not seen could explain it: lengthen the baseline (train --extend)"
+)
+WAITING = "not yet enough to flag"
+
+_MODES_NAMED = 3
+_OUTSIDE_C = 1.0
+
+
+def join(*parts: str | None) -> str:
+    return "; ".join(filter(None, parts))
+
+
+def duration(seconds: float) -> str:
+    for unit, size in (("years", YEAR_S), ("days", DAY_S), ("h", HOUR_S), ("min", 60.0)):
+        if seconds >= 2 * size:
+            return f"{seconds / size:.3g} {unit}"
+    return f"{seconds:.3g} s"
+
+
+def modes(spec: AlarmSpec, moved: Floats, shifts: Floats) -> str:
+    """The modes that moved most, counted in their own scatter."""
+    moved = np.nan_to_num(moved)
+    weight = np.abs(moved) / np.sqrt(np.diag(spec.weather.plain.covariance(9)))
+    named = [j for j in np.argsort(-weight)[:_MODES_NAMED] if weight[j] >= weight.max() / 3]
+    return ", ".join(
+        f"mode {j + 1} {'up' if moved[j] > 0 else 'down'} {abs(100 * math.expm1(moved[j] / 100)):.1f} % "
+        f"to {spec.labels.frequencies_hz[j] * math.exp(shifts[j] / 100):.4g} Hz (strongest at {spec.labels.sensors[j]})"
+        for j in sorted(named)
+    )
+
+
+def pattern(spec: AlarmSpec, excess: Floats, size: float, broad: bool) -> str:
+    order = [c for c in np.argsort(-excess) if np.isfinite(excess[c])]
+    times = f"{math.exp(size):.1f} times its usual error"
+    if broad or len(order) == 1:
+        return f"the vibration pattern has changed ({times}), most at {', '.join(spec.labels.channels[c] for c in order[:3])}"
+    return f"the vibration pattern has changed at {spec.labels.channels[order[0]]} ({times}): check that sensor and its place"
+
+
+def conditions(spec: AlarmSpec, believed_c: float | None, reported_c: float | None) -> str | None:
+    thermal = spec.weather.thermal
+    if believed_c is None:
+        if reported_c is not None:
+            return f"thermometer set aside: stuck at {reported_c:.1f} C"
+        return None if thermal is None else "no temperature reading"
+    if thermal is None or thermal.seen_c[0] - _OUTSIDE_C <= believed_c <= thermal.seen_c[1] + _OUTSIDE_C:
+        return f"at {believed_c:.1f} C"
+    return (
+        f"at {believed_c:.1f} C, outside the baseline's {thermal.seen_c[0]:.0f} to {thermal.seen_c[1]:.0f} C"
+    )
+
+
+def provisional(spec: AlarmSpec) -> str | None:
+    return f"provisional model ({duration(spec.span_s)} of baseline)" if spec.provisional else None

@@ -1,0 +1,35 @@
+"""Which of a recording's or a stream's columns are the model's channels."""
+
+from dataclasses import dataclass
+
+from kingpost.hw.errors import InputError
+from kingpost.hw.samples import numbered_channels, same_rate
+
+
+@dataclass(frozen=True)
+class Channels:
+    recorded: tuple[str, ...]  # all that the baseline's source had, in its order
+    used: tuple[str, ...]
+    rate_hz: float
+
+    def columns(self, origin: object, names: tuple[str, ...], rate_hz: float, owner: str) -> list[int]:
+        """By name where both sides have names; otherwise by position."""
+        if not same_rate(rate_hz, self.rate_hz):
+            raise InputError(
+                f"{origin}: has a sample rate of {rate_hz:g} Hz, but {owner} has {self.rate_hz:g} Hz"
+            )
+        if _named(names) and _named(self.recorded):
+            if missing := [name for name in self.used if name not in names]:
+                raise InputError(
+                    f"{origin}: lacks channel {', '.join(missing)}, which {owner} has; it has {', '.join(names)}"
+                )
+            return [names.index(name) for name in self.used]
+        if len(names) != len(self.recorded):
+            count = f"{len(names)} channel{'s' * (len(names) != 1)}"
+            raise InputError(f"{origin}: has {count}, but {owner} has {len(self.recorded)}")
+        order = names if set(names) == set(self.recorded) else self.recorded
+        return [order.index(name) for name in self.used]
+
+
+def _named(names: tuple[str, ...]) -> bool:
+    return set(names) != set(numbered_channels(len(names)))

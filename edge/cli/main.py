@@ -1,0 +1,65 @@
+"""The entry point: one parser, and one line on standard error for bad input."""
+
+import argparse
+import logging
+import os
+import signal
+import sys
+from importlib import metadata
+from typing import NoReturn
+
+from kingpost.edge.cli import monitoring, recordings
+from kingpost.hw.errors import InputError
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"{self.prog}: {message} (see {self.prog} --help)\n")
+
+
+class _Once(logging.Filter):
+    """A file that is read twice is warned of once."""
+
+    def __init__(self) -> None:
+        self._said: set[str] = set()
+
+    def filter(self, record: logging.LogRecord) -> bool:
+        new = record.getMessage() not in self._said
+        self._said.add(record.getMessage())
+        return new
+
+
+def build_parser() -> argparse.ArgumentParser:
+    package = metadata.distribution("kingpost")
+    parser = _Parser(prog="kingpost", description="Detect structural damage from vibration.")
+    parser.add_argument("--version", action="version", version=f"kingpost {package.version}")
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    recordings.register(commands)
+    for entry in package.entry_points.select(group="kingpost.commands"):
+        entry.load()(commands)
+    monitoring.register(commands)
+    return parser
+
+
+def main(argv: list[str] | None = None) -> int:
+    arguments = build_parser().parse_args(argv)
+    warnings = logging.StreamHandler()
+    warnings.setFormatter(logging.Formatter("kingpost: warning: %(message)s"))
+    warnings.addFilter(_Once())
+    log = logging.getLogger("kingpost")
+    log.handlers, log.propagate = [warnings], False
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that files are closed and status is told
+    try:
+        arguments.handler(arguments)
+        sys.stdout.flush()
+    except BrokenPipeError:  # the reader, such as `head`, has what it wanted
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except (InputError, OSError) as error:
+        cause = (
+            f"{error.filename}: {error.strerror}" if isinstance(error, OSError) and error.filename else error
+        )
+        print("kingpost:", *str(cause).splitlines(), file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        return 130
+    return 0

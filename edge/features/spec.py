@@ -1,0 +1,104 @@
+"""What is measured on each window. Training and the gateway both come through here."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from kingpost.edge.arrays import Floats, Indices, Mask
+from kingpost.edge.features.fractal import fractal_dimensions
+from kingpost.edge.features.fractional import MEMORY, gl_derivative
+from kingpost.edge.features.multifractal import multifractal_features
+from kingpost.edge.features.spectrum import (
+    band_means,
+    cross_spectra,
+    log_spectrum,
+    short_transforms,
+    whiten,
+    without_lines,
+)
+
+Family = Literal["fractal", "multifractal", "spectrum"]
+
+_CROSS_BANDS = 12
+
+
+@dataclass(frozen=True)
+class FeatureSpec:
+    rate_hz: float
+    window: int  # samples, as are slot and segment
+    slot: int  # for the fractal dimensions
+    segment: int  # for the spectrum and MF-DFA
+    first_bin: int
+    last_bin: int  # exclusive
+    families: tuple[Family, ...]  # the network's inputs, in order
+    pooled: bool  # False: every slot is an input of its own, in g, as in the truss paper
+
+    @property
+    def window_s(self) -> float:
+        return self.window / self.rate_hz
+
+    @property
+    def bin_hz(self) -> float:
+        return self.rate_hz / self.segment
+
+    @property
+    def cross_edges(self) -> Indices:
+        return np.unique(np.geomspace(self.first_bin + 1, self.last_bin, _CROSS_BANDS + 1).round()).astype(
+            int
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Features:
+    """Of one window, channels first; or of many, stacked on a leading axis."""
+
+    fractal: Floats
+    multifractal: Floats
+    spectrum: Floats  # log power, steady tones removed
+    tones: Mask  # the bins that held them
+    cross: Floats
+
+
+def extract(spec: FeatureSpec, accel_g: Floats) -> Features:
+    """From channels x samples. A channel that is flat or not finite counts as silence."""
+    x = np.array(accel_g, np.float64, order="C")
+    x[~np.isfinite(x).all(axis=-1)] = 0
+    x -= x.mean(axis=-1, keepdims=True)
+    rms_g = np.sqrt(np.einsum("cn,cn->c", x, x) / spec.window)
+    transforms = short_transforms(x / (rms_g.max() or 1), spec.segment, spec.last_bin)
+    spectrum, tones = log_spectrum(transforms, spec.window / spec.segment)
+    if spec.pooled:
+        x /= np.where(rms_g > 0, rms_g, 1)[:, None]  # or Box would read louder traffic as a change
+    dimensions = fractal_dimensions(_pieces(x, spec.slot), spec.rate_hz)
+    multifractal = np.empty((len(x), 0))
+    if "multifractal" in spec.families:
+        # The window's first samples are the derivative's history, so its edge makes no spike.
+        derivative = gl_derivative(x, spec.rate_hz)[:, MEMORY:]
+        pieces = max(1, round(derivative.shape[1] / max(spec.segment, 512)))
+        multifractal = _pool(multifractal_features(_pieces(derivative, derivative.shape[1] // pieces)))
+    fractal = _pool(dimensions) if spec.pooled else dimensions.reshape(len(x), -1)
+    return Features(fractal, multifractal, spectrum, tones, cross_spectra(transforms, spec.cross_edges))
+
+
+def network_inputs(spec: FeatureSpec, features: Features, near_modes: Mask) -> list[Floats]:
+    """One array for each family: (..., channels, features)."""
+
+    def inputs(family: Family) -> Floats:
+        if family == "spectrum":
+            cleared = whiten(without_lines(features.spectrum, near_modes))
+            return band_means(cleared, spec.first_bin, spec.last_bin)
+        return features.fractal if family == "fractal" else features.multifractal
+
+    return [inputs(family) for family in spec.families]
+
+
+def _pieces(x: Floats, size: int) -> Floats:
+    return x[:, : x.shape[1] // size * size].reshape(len(x), -1, size)
+
+
+def _pool(values: Floats) -> Floats:
+    """The mean over slots, leaving out any slot in which a coarse converter never moved."""
+    finite = np.isfinite(values)
+    with np.errstate(invalid="ignore"):
+        return np.where(finite, values, 0).sum(axis=1) / finite.sum(axis=1)

@@ -1,0 +1,1 @@
+"""The bundle, and how it turns one window into a score and evidence."""

@@ -1,0 +1,135 @@
+"""The model file: a zip of the TFLite network, a JSON manifest and a self-test window. See docs/bundle.md."""
+
+import hashlib
+import io
+import zipfile
+import zlib
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal
+
+import msgspec
+import numpy as np
+
+from kingpost.edge.alarm.spec import AlarmSpec
+from kingpost.edge.arrays import Floats
+from kingpost.edge.channels import Channels
+from kingpost.edge.features.spec import FeatureSpec
+from kingpost.edge.files import write_atomically
+from kingpost.edge.model.fusion import Fusion
+from kingpost.edge.model.modes import Mode
+from kingpost.edge.model.network import Scaling
+from kingpost.edge.sensors.quality import Limits
+from kingpost.edge.sensors.wiring import Wiring
+from kingpost.hw.errors import InputError
+from kingpost.hw.samples import Samples
+
+VERSION = 1
+
+Method = Literal["default", "fractal-autoencoder"]
+
+_HEADER, _MANIFEST, _NETWORK, _SELF_TEST = "bundle.json", "manifest.json", "model.tflite", "self_test.npy"
+_MAX_BYTES = 1 << 28
+
+
+@dataclass(frozen=True)
+class BaselineFile:
+    path: str
+    size: int
+    rate_hz: float | None  # as given on the command line
+    unit: str | None
+    temperature_log: str | None
+
+
+@dataclass(frozen=True)
+class Provenance:
+    method: Method
+    window_s: float | None  # if it was asked for
+    seed: int
+    baseline_id: str  # a digest of the baseline's samples
+    files: tuple[BaselineFile, ...]
+    windows: int
+    versions: dict[str, str]
+
+
+@dataclass(frozen=True, eq=False)
+class Manifest:
+    provenance: Provenance
+    channels: Channels
+    features: FeatureSpec
+    limits: Limits
+    wiring: Wiring
+    modes: tuple[Mode, ...]
+    lines_hz: tuple[float, ...]  # machinery and mains, which are not tracked
+    mean_spectrum: Floats  # whitened, channels x bins
+    usual_rms_g: Floats
+    scaling: Scaling
+    fusion: Fusion
+    alarm: AlarmSpec
+    self_test_log_errors: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Bundle:
+    manifest: Manifest
+    tflite: bytes
+    self_test_g: Samples
+
+
+def save(bundle: Bundle, path: Path) -> None:
+    """The same bundle always gives the same bytes."""
+    window = io.BytesIO()
+    np.save(window, bundle.self_test_g, allow_pickle=False)
+    members = {
+        _MANIFEST: msgspec.json.encode(bundle.manifest, enc_hook=lambda array: array.tolist()),
+        _NETWORK: bundle.tflite,
+        _SELF_TEST: window.getvalue(),
+    }
+    digests = {name: hashlib.sha256(data).hexdigest() for name, data in members.items()}
+    packed = io.BytesIO()
+    with zipfile.ZipFile(packed, "w") as archive:
+        for name, data in {
+            _HEADER: msgspec.json.encode({"version": VERSION, "sha256": digests}),
+            **members,
+        }.items():
+            archive.writestr(zipfile.ZipInfo(name), data, zipfile.ZIP_DEFLATED)
+    write_atomically(path, packed.getvalue())
+
+
+def load(path: Path) -> Bundle:
+    if not path.is_file():
+        raise InputError(f"{path}: no such model file")
+    try:
+        with zipfile.ZipFile(path) as archive:
+            if sum(member.file_size for member in archive.infolist()) > _MAX_BYTES:
+                raise ValueError(f"it unpacks to more than {_MAX_BYTES >> 20} MB")
+            header = msgspec.json.decode(archive.read(_HEADER))
+            if (version := header["version"]) != VERSION:
+                raise InputError(
+                    f"{path}: has bundle version {version}, and this release reads {VERSION}; upgrade kingpost"
+                )
+            members = {name: archive.read(name) for name in (_MANIFEST, _NETWORK, _SELF_TEST)}
+        for name, data in members.items():
+            if hashlib.sha256(data).hexdigest() != header["sha256"][name]:
+                raise ValueError(f"{name} fails its checksum")
+        manifest = msgspec.json.decode(members[_MANIFEST], type=Manifest, dec_hook=_array)
+        return Bundle(
+            manifest, members[_NETWORK], np.load(io.BytesIO(members[_SELF_TEST]), allow_pickle=False)
+        )
+    except (InputError, PermissionError):
+        raise
+    except (
+        zipfile.BadZipFile,
+        zlib.error,
+        OSError,
+        EOFError,
+        RuntimeError,
+        KeyError,
+        TypeError,
+        ValueError,
+    ) as error:
+        raise InputError(f"{path}: is damaged, or is not a kingpost model bundle ({error})") from error
+
+
+def _array(_: type, values: Any) -> Floats:
+    return np.array(values, np.float64)

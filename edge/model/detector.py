@@ -1,0 +1,94 @@
+"""One window in; its score, its evidence and its sensor faults out. Nothing here remembers a window."""
+
+import hashlib
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from kingpost.edge.alarm.drift import window_distance
+from kingpost.edge.arrays import Floats, Mask
+from kingpost.edge.features.spec import Features, extract, network_inputs
+from kingpost.edge.features.spectrum import whiten
+from kingpost.edge.model import bundle
+from kingpost.edge.model.modes import Tracker, near_modes
+from kingpost.edge.model.network import Network, log_errors
+from kingpost.edge.sensors.quality import fault, vitals
+from kingpost.edge.sensors.wiring import diagnose
+from kingpost.hw.errors import InputError
+from kingpost.hw.samples import Samples
+
+_SELF_TEST_TOLERANCE = 0.05  # another processor may round a feature to the next int8 step
+
+
+@dataclass(frozen=True, eq=False)
+class Assessment:
+    score: float | None  # None: no channel was usable
+    shifts: Floats  # one a mode; NaN where it was not seen
+    excess: Floats  # one a channel; NaN where it was set aside
+    faults: tuple[str, ...]
+
+
+class Detector:
+    def __init__(self, model: bundle.Bundle) -> None:
+        self.manifest = model.manifest
+        self.model_id = hashlib.sha256(model.tflite).hexdigest()[:16]
+        self._network = Network(model.tflite)
+        self._tracker = Tracker(self.manifest.features, self.manifest.modes)
+        self._near_modes = near_modes(self.manifest.features, self.manifest.modes)
+
+    def assess(self, accel_g: Samples, temperature_c: float | None = None) -> Assessment:
+        manifest = self.manifest
+        features = extract(manifest.features, accel_g)
+        standardised = self.standardised(features)
+        usable, faults = self._check_sensors(accel_g, features, standardised)
+        if not usable.any():
+            return Assessment(
+                None, np.full(len(manifest.modes), np.nan), np.full(len(usable), np.nan), faults
+            )
+        errors = self.log_errors(standardised, usable)
+        shifts = self._tracker.shifts(whiten(features.spectrum), usable)
+        score = manifest.fusion.score(
+            errors, usable, window_distance(manifest.alarm.weather, shifts, temperature_c)
+        )
+        return Assessment(
+            score, shifts, np.where(usable, manifest.fusion.channel_excess(errors), np.nan), faults
+        )
+
+    def standardised(self, features: Features) -> Floats:
+        return self.manifest.scaling.standardise(
+            network_inputs(self.manifest.features, features, self._near_modes)
+        )
+
+    def log_errors(self, standardised: Floats, usable: Mask) -> Floats:
+        return log_errors(self._network, standardised, self.manifest.scaling.widths, usable).mean(axis=0)
+
+    def _check_sensors(
+        self, accel_g: Samples, features: Features, standardised: Floats
+    ) -> tuple[Mask, tuple[str, ...]]:
+        manifest = self.manifest
+        names = manifest.channels.used
+        seen = vitals(manifest.features, accel_g, features.spectrum)
+        measurable = np.isfinite(standardised).all(axis=(0, 2))
+        found = [fault(seen, manifest.limits, c, measurable[c]) for c in range(len(names))]
+        usable = np.array([description is None for description in found])
+        faults = [f"{name} set aside: {text}" for name, text in zip(names, found, strict=True) if text]
+        for miswiring in diagnose(manifest.wiring, features.cross, usable):
+            usable[list(miswiring.channels)] &= miswiring.harmless
+            action = "still in use" if miswiring.harmless else "set aside"
+            faults.append(
+                f"{' and '.join(names[c] for c in miswiring.channels)} {action}: {miswiring.description}"
+            )
+        return usable, tuple(faults)
+
+
+def load_detector(path: Path) -> Detector:
+    """Load a bundle and prove, on its stored window, that this machine computes what the workstation did."""
+    model = bundle.load(path)
+    detector = Detector(model)
+    detector.assess(model.self_test_g)  # compiles every kernel before the first sample arrives
+    standardised = detector.standardised(extract(model.manifest.features, model.self_test_g))
+    errors = detector.log_errors(standardised, np.ones(len(model.self_test_g), bool))
+    if not np.abs(errors - model.manifest.self_test_log_errors).mean() < _SELF_TEST_TOLERANCE:
+        raise InputError(f"{path}: fails its self-test on this machine; reinstall kingpost, or train again")
+    return detector

@@ -1,0 +1,119 @@
+"""Following the baseline's natural frequencies through each window, from that window alone."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from kingpost.edge.arrays import Floats, Mask
+from kingpost.edge.features.kernel import kernel
+from kingpost.edge.features.spec import FeatureSpec
+
+# A shift is 100 ln(f / f_baseline): a percentage, near enough.
+SHIFTS = np.arange(-20.0, 20.1, 0.25)
+
+_LOBES = 4  # of the Lanczos kernel that carries a correlation from whole bins to SHIFTS
+_COST_PER_SHIFT = 0.03  # in the units of the correlation
+_FREE_DIFFERENCE, _COST_PER_DIFFERENCE = 3.0, 0.12  # between the shifts of neighbouring modes
+_LEAST_MATCH = 0.35  # of the correlation that the baseline has with itself
+_LEAST_SHARE = 0.2  # of a mode's template that must lie in usable channels
+
+
+@dataclass(frozen=True, eq=False)
+class Mode:
+    frequency_hz: float
+    damping: float  # ratio of critical
+    shape: Floats  # one value a channel, the largest being 1
+    first_bin: int
+    template: Floats  # channels x bins: the peak in the whitened spectrum, less its slope, tapered
+    match: Floats  # each channel's correlation of the template with the baseline's spectrum
+    centre_hz: float  # where the template's peak lies
+    usual_shift: float = 0.0  # of the template, at the baseline's median frequency
+
+
+def near_modes(spec: FeatureSpec, modes: tuple[Mode, ...]) -> Mask:
+    """The bins in which a narrow peak is more likely a mode than a machine."""
+    near = np.zeros(spec.last_bin, bool)
+    for mode in modes:
+        centre = mode.centre_hz / spec.bin_hz
+        reach = max(4, 0.08 * centre, mode.template.shape[1] / 3)
+        near |= np.abs(np.arange(spec.last_bin) - centre) <= reach
+    return near
+
+
+class Tracker:
+    """Slides each mode's template along the spectrum, then picks the shifts that fit best together.
+
+    Choosing them together keeps two close modes from landing on one peak.
+    """
+
+    def __init__(self, spec: FeatureSpec, modes: tuple[Mode, ...]) -> None:
+        self._modes = modes
+        self._interpolators = []
+        for mode in modes:
+            lags = mode.centre_hz / spec.bin_hz * np.expm1(SHIFTS / 100)
+            whole = np.arange(math.floor(lags[0]) - _LOBES, math.ceil(lags[-1]) + _LOBES + 1)
+            distance = lags[:, None] - whole
+            lanczos = np.sinc(distance) * np.sinc(distance / _LOBES) * (np.abs(distance) < _LOBES)
+            self._interpolators.append((int(whole[0]), lanczos / lanczos.sum(axis=1, keepdims=True)))
+        self._gaps = 100 * np.diff(np.log([mode.centre_hz for mode in modes]))
+
+    def shifts(self, whitened: Floats, usable: Mask) -> Floats:
+        """One for each mode; NaN where the mode cannot be made out."""
+        if not self._modes:
+            return np.empty(0)
+        spectrum = np.where(usable[:, None], whitened, 0.0)
+        fits = np.empty((len(self._modes), len(SHIFTS)))
+        for fit, mode, (first_lag, lanczos) in zip(fits, self._modes, self._interpolators, strict=True):
+            correlation = np.empty(lanczos.shape[1])
+            _correlate(spectrum, mode.template, mode.first_bin + first_lag, correlation)
+            fit[:] = lanczos @ correlation
+        shifts, heights = np.empty((2, len(self._modes)))
+        _best_path(fits, self._gaps, shifts, heights)
+        match = np.array([mode.match for mode in self._modes])
+        expected = match @ usable
+        visible = (heights > _LEAST_MATCH * expected) & (expected > _LEAST_SHARE * match.sum(axis=1))
+        return np.where(visible, shifts - [mode.usual_shift for mode in self._modes], np.nan)
+
+
+@kernel
+def _correlate(spectrum: Floats, template: Floats, first: int, out: Floats) -> None:
+    out[:] = 0
+    for channel in range(spectrum.shape[0]):
+        for tap in range(template.shape[1]):
+            start = first + tap
+            low, high = max(0, -start), min(out.size, spectrum.shape[1] - start)
+            if low < high:
+                target, source = out[low:high], spectrum[channel, start + low : start + high]
+                for i in range(high - low):
+                    target[i] += template[channel, tap] * source[i]
+
+
+@kernel
+def _best_path(fits: Floats, gaps: Floats, shifts: Floats, heights: Floats) -> None:
+    """Viterbi over the modes. Neighbours may close at most two thirds of the gap between them."""
+    modes, steps = fits.shape
+    came_from = np.zeros((modes, steps), np.int64)
+    total = fits[0] - _COST_PER_SHIFT * np.abs(SHIFTS)
+    for mode in range(1, modes):
+        previous = total.copy()
+        for step in range(steps):
+            best = -np.inf
+            for before in range(steps):
+                difference = SHIFTS[before] - SHIFTS[step]
+                if difference > gaps[mode - 1] * 2 / 3:
+                    break
+                value = previous[before] - _COST_PER_DIFFERENCE * max(0.0, abs(difference) - _FREE_DIFFERENCE)
+                if value > best:
+                    best, came_from[mode, step] = value, before
+            total[step] = best + fits[mode, step] - _COST_PER_SHIFT * abs(SHIFTS[step])
+    step = int(np.argmax(total))
+    for mode in range(modes - 1, -1, -1):
+        fit, top = fits[mode], step
+        while 0 < top < steps - 1 and max(fit[top - 1], fit[top + 1]) > fit[top]:  # the costs bias no peak
+            top += 1 if fit[top + 1] > fit[top - 1] else -1
+        shifts[mode], heights[mode] = np.nan, fit[top]
+        if 0 < top < steps - 1:
+            bend = min(fit[top - 1] - 2 * fit[top] + fit[top + 1], -1e-12)
+            shifts[mode] = SHIFTS[top] + (SHIFTS[1] - SHIFTS[0]) * (fit[top - 1] - fit[top + 1]) / (2 * bend)
+        step = came_from[mode, step]

@@ -1,0 +1,53 @@
+"""The quantized autoencoder, run by LiteRT."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from ai_edge_litert.interpreter import Interpreter, OpResolverType
+
+from kingpost.edge.arrays import Floats, Mask
+
+
+@dataclass(frozen=True, eq=False)
+class Scaling:
+    """Members x channels x features. Each member of the ensemble knows only its own training windows."""
+
+    centre: Floats
+    scale: Floats
+    widths: tuple[int, ...]  # features in each family
+
+    def standardise(self, inputs: list[Floats]) -> Floats:
+        return (np.concatenate(inputs, axis=-1)[..., None, :, :] - self.centre) / self.scale
+
+
+class Network:
+    def __init__(self, tflite: bytes) -> None:
+        # The built-in kernels do exact integer arithmetic and print nothing; the default delegate does neither.
+        resolver = OpResolverType.BUILTIN_WITHOUT_DEFAULT_DELEGATES
+        self._interpreter = Interpreter(
+            model_content=tflite, num_threads=1, experimental_op_resolver_type=resolver
+        )
+        self._interpreter.allocate_tensors()
+        (self._input,), (self._output,) = (
+            self._interpreter.get_input_details(),
+            self._interpreter.get_output_details(),
+        )
+
+    def __call__(self, x: Floats) -> Floats:
+        """One example in, one out, through int8."""
+        scale, zero = self._input["quantization"]
+        quantized = np.clip(np.rint(x / scale) + zero, -128, 127).astype(np.int8)
+        self._interpreter.set_tensor(self._input["index"], quantized.reshape(self._input["shape"]))
+        self._interpreter.invoke()
+        scale, zero = self._output["quantization"]
+        return (self._interpreter.get_tensor(self._output["index"])[0].astype(np.float64) - zero) * scale
+
+
+def log_errors(network: Network, standardised: Floats, widths: tuple[int, ...], usable: Mask) -> Floats:
+    """ln of the mean squared reconstruction error, as members x families x channels.
+
+    The error is taken against the unclipped features, since int8 saturates on the very outliers sought.
+    """
+    x = np.where(usable[:, None], standardised, 0)
+    sums = np.add.reduceat((x - network(x)) ** 2, np.cumsum((0, *widths[:-1])), axis=-1)
+    return np.log(sums / widths + 1e-6).swapaxes(-1, -2)

@@ -1,0 +1,107 @@
+"""Blocks in, verdicts out. `score` and `run` are both this, fed from a file or from a port."""
+
+from collections.abc import Callable, Iterator
+
+import numpy as np
+
+from kingpost.edge.alarm import wording
+from kingpost.edge.alarm.machine import Alarm
+from kingpost.edge.alarm.spec import Evidence
+from kingpost.edge.model.detector import Detector
+from kingpost.edge.sensors.clock import ClockCheck
+from kingpost.edge.timeline import Moment
+from kingpost.edge.verdict import Verdict
+from kingpost.edge.windows import Gap, Window, Windower
+from kingpost.hw.recordings import Recording
+from kingpost.hw.samples import Block
+
+Dater = Callable[[float], float | None]  # seconds into a stream give Unix time, if it is known
+
+
+class Monitor:
+    """Evidence carries over from one stream to the next; windows do not."""
+
+    def __init__(self, detector: Detector) -> None:
+        self._detector, self._manifest = detector, detector.manifest
+        self._rate_hz = self._manifest.features.rate_hz
+        self.window_s = self._manifest.features.window_s
+        self.alarm = Alarm(self._manifest.alarm)
+        self.moment = Moment()
+        self.begin([], lambda _: None)
+
+    def columns(self, origin: object, names: tuple[str, ...], rate_hz: float) -> list[int]:
+        return self._manifest.channels.columns(origin, names, rate_hz, "the model")
+
+    def begin(self, columns: list[int], dater: Dater, index: int = 0) -> None:
+        self._windower = Windower(self._manifest.features.window, columns)
+        self._clock = ClockCheck(self._rate_hz)
+        self._dater = dater
+        self._judged_s = self._received_s = index / self._rate_hz
+        self._gap_told_s = -np.inf
+
+    def feed(self, block: Block) -> Iterator[Verdict]:
+        if block.restarted:
+            self._clock = ClockCheck(self._rate_hz)
+        self._received_s = block.end / self._rate_hz
+        for item in self._windower.feed(block):
+            if isinstance(item, Window):
+                yield self._judge(item)
+            elif item.end / self._rate_hz - self._gap_told_s >= self.window_s:
+                self._gap_told_s = item.end / self._rate_hz  # a bad cable must not flood the log
+                yield self._blind(item.index / self._rate_hz, self._gap_told_s, _describe(item))
+
+    def score(self, recording: Recording) -> Iterator[Verdict]:
+        started_s = recording.started_s
+        columns = self.columns(recording.path, recording.channels, recording.rate_hz)
+        self.begin(columns, lambda into_s: None if started_s is None else started_s + into_s)
+        for block in recording.blocks():
+            yield from self.feed(block)
+
+    def silence(self, reason: str) -> Verdict:
+        return self._blind(self._received_s, self._received_s, reason)
+
+    def _judge(self, window: Window) -> Verdict:
+        start_s = window.index / self._rate_hz
+        end_s = (window.index + window.accel_g.shape[1]) / self._rate_hz
+        if wrong_rate := self._clock.fault(end_s, window.lateness_s):
+            return self._blind(start_s, end_s, f"sensor fault: {wrong_rate}")
+        seen = self._detector.assess(window.accel_g, window.temperature_c)
+        if seen.score is None:
+            return self._blind(start_s, end_s, f"sensor fault: {wording.join(*seen.faults)}")
+        self.moment = self.moment.after(
+            end_s - self._judged_s, self._dater(end_s), self._manifest.alarm.dates_s
+        )
+        self._judged_s, self._gap_told_s = end_s, -np.inf
+        evidence = Evidence(self.moment.age_s, seen.shifts, seen.excess, window.temperature_c)
+        judgement = self.alarm.judge(evidence)
+        gap = f"after a gap of {wording.duration(window.lost / self._rate_hz)}" if window.lost else None
+        frequencies_hz = self._manifest.alarm.labels.frequencies_hz * np.exp(seen.shifts / 100)
+        return Verdict(
+            round(start_s, 6),
+            round(end_s, 6),
+            round(seen.score, 4),
+            judgement.state,
+            wording.join(judgement.reason, *seen.faults, gap),
+            [float(f"{hz:.6g}") if np.isfinite(hz) else None for hz in frequencies_hz],
+            window.temperature_c,
+            judgement.alarming,
+            judgement.onset,
+            evidence,
+        )
+
+    def _blind(self, start_s: float, end_s: float, reason: str) -> Verdict:
+        judgement = self.alarm.blind(reason)
+        unseen: list[float | None] = [None] * len(self._manifest.modes)
+        return Verdict(
+            round(start_s, 6),
+            round(end_s, 6),
+            None,
+            judgement.state,
+            judgement.reason,
+            unseen,
+            alarming=judgement.alarming,
+        )
+
+
+def _describe(gap: Gap) -> str:
+    return "gap: the sensor bridge restarted" if gap.restarted else f"gap: {gap.lost} samples lost"

@@ -1,0 +1,1 @@
+"""Telling a broken sensor from a changed structure."""

@@ -1,0 +1,141 @@
+"""Faults that show in one channel alone."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from numba import uint64
+
+from kingpost.edge.arrays import Floats
+from kingpost.edge.features.kernel import helper, kernel
+from kingpost.edge.features.spec import FeatureSpec
+from kingpost.edge.features.spectrum import whiten
+from kingpost.hw.samples import Samples
+
+_SPIKE_GUARD, _SPIKE_NEIGHBOURS = 4, 24  # samples each side: left out, then compared with
+_SPIKE_CANDIDATE = 4.0  # times the window's mean kink
+
+
+@dataclass(frozen=True, eq=False)
+class Vitals:
+    """One value a channel; or many windows' values, stacked on a leading axis."""
+
+    not_finite: Floats  # samples
+    mean_g: Floats
+    rms_g: Floats
+    stuck: Floats  # the longest run of one value
+    clipped: Floats  # samples piled up at the highest or lowest value
+    spike: Floats  # the sharpest kink, against the kinks on both sides of it
+    contrast: Floats  # how far the spectrum is from featureless
+
+
+@dataclass(frozen=True, eq=False)
+class Limits:
+    """One value a channel, set from what the baseline showed to be ordinary."""
+
+    stuck: Floats
+    clipped: Floats
+    spike: Floats
+    least_rms_g: Floats
+    least_contrast: Floats
+    gravity_g: Floats | None  # None if the sensors do not pass gravity
+    gravity_tolerance_g: Floats
+
+
+def vitals(spec: FeatureSpec, accel_g: Samples, spectrum: Floats) -> Vitals:
+    out = np.zeros((6, len(accel_g)))
+    _vitals(np.ascontiguousarray(accel_g, np.float32), out)
+    whitened = whiten(spectrum)[:, spec.first_bin :]
+    # The mean of three bins keeps a peak and calms the noise of the estimate.
+    contrast = np.sqrt(((whitened[:, :-2] + whitened[:, 1:-1] + whitened[:, 2:]) ** 2).mean(axis=-1)) / 3
+    return Vitals(out[0], out[1], out[2], out[3], out[4], out[5], contrast)
+
+
+def fault(seen: Vitals, limits: Limits, channel: int, measurable: bool) -> str | None:
+    """What is wrong with a channel, if anything. `measurable`: its features came out finite."""
+    c = channel
+    if seen.not_finite[c]:
+        return "not finite (NaN or missing values)"
+    if seen.rms_g[c] == 0:
+        return "dead (flat)"
+    if seen.clipped[c] >= limits.clipped[c]:
+        return "clipped"
+    if seen.stuck[c] >= limits.stuck[c] or not measurable:
+        return "stuck (flat for a stretch)"
+    if seen.spike[c] >= limits.spike[c]:
+        return "spikes"
+    if (
+        limits.gravity_g is not None
+        and abs(seen.mean_g[c] - limits.gravity_g[c]) > limits.gravity_tolerance_g[c]
+    ):
+        return f"turned, or its gain changed (gravity reads {seen.mean_g[c]:.2f} g, not {limits.gravity_g[c]:.2f})"
+    if seen.rms_g[c] < limits.least_rms_g[c]:
+        return "dead (far quieter than ever in the baseline)"
+    if seen.contrast[c] < limits.least_contrast[c]:
+        return "dead or loose (only noise, no resonances)"
+    return None
+
+
+@helper
+def _pile(x: Samples, sign: float) -> int:
+    """Samples at the extreme, if they far outnumber those one level in. A coarse converter's tail does not."""
+    top = second = -np.inf
+    at_top = at_second = 0
+    for i in range(x.size):
+        value = sign * x[i]
+        if value < second:
+            continue
+        if value > top:
+            second, at_second, top, at_top = top, at_top, value, 1
+        elif value == top:
+            at_top += 1
+        elif value > second:
+            second, at_second = value, 1
+        else:
+            at_second += 1
+    return at_top if at_top > 3 * at_second else 0
+
+
+@helper
+def _spike(x: Samples, kinks: Floats) -> float:
+    """A blow rings on afterwards, so only a kink that towers over both its sides is the sensor's."""
+    mean = 0.0
+    for i in range(kinks.size):
+        kinks[i] = abs(np.float64(x[i + 1]) - (np.float64(x[i]) + x[i + 2]) / 2)
+        mean += kinks[i] / kinks.size
+    sharpest = 0.0
+    for i in range(kinks.size - _SPIKE_GUARD - _SPIKE_NEIGHBOURS):
+        if kinks[i] > _SPIKE_CANDIDATE * mean:
+            before = after = 0.0
+            for j in range(_SPIKE_GUARD, _SPIKE_GUARD + _SPIKE_NEIGHBOURS):
+                before += kinks[uint64(max(i - j, 0))] if i >= j else 0.0
+                after += kinks[uint64(i + j)]
+            sharpest = max(sharpest, kinks[i] / max(mean / 2, max(before, after) / _SPIKE_NEIGHBOURS))
+    return sharpest
+
+
+@kernel
+def _vitals(rows: Samples, out: Floats) -> None:
+    kinks = np.empty(rows.shape[1] - 2)
+    for c in range(rows.shape[0]):
+        x = rows[c]
+        total = squares = 0.0
+        not_finite = 0
+        for i in range(x.size):
+            value = np.float64(x[i]) - x[0]
+            total += value
+            squares += value * value
+            not_finite += not abs(x[i]) < np.inf
+        out[0, c] = not_finite
+        if not_finite:
+            continue
+        run = longest = 1
+        for i in range(1, x.size):
+            run = run + 1 if x[uint64(i)] == x[uint64(i - 1)] else 1
+            longest = max(longest, run)
+        mean = total / x.size
+        out[1, c] = x[0] + mean
+        out[2, c] = math.sqrt(max(0.0, squares / x.size - mean * mean))
+        out[3, c] = longest
+        out[4, c] = _pile(x, 1.0) + _pile(x, -1.0)
+        out[5, c] = _spike(x, kinks)

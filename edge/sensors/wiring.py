@@ -1,0 +1,109 @@
+"""Faults that show only between channels: a copy, a swap, a turned axis, a changed gain.
+
+Damage also changes how channels relate, so a fault is named only if undoing it brings the
+baseline's cross-spectra back.
+"""
+
+import itertools
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from kingpost.edge.arrays import Floats, Mask
+
+COPY_COHERENCE = 0.998
+
+_SUSPECTS = 4
+_ODD = 2.5  # a channel's mean squared deviation; the baseline's is about 1
+_RESTORED = 0.35  # the share of that deviation which may remain once the fault is undone
+_LEAST_GAIN = 1.35
+_TURNS_DEG = (30, 45, 60, 90, 135, 180, -135, -90, -60, -45, -30)
+
+
+@dataclass(frozen=True, eq=False)
+class Wiring:
+    """The baseline's `signature` and its scatter."""
+
+    mean: Floats
+    spread: Floats
+
+
+@dataclass(frozen=True)
+class Miswiring:
+    channels: tuple[int, ...]
+    description: str
+    harmless: bool = False  # no feature depends on a channel's sign or gain, so it stays in use
+
+
+def signature(cross: Floats) -> Floats:
+    """Coherence off the diagonal; on it, log power relative to the band's other channels."""
+    power = np.einsum("...cc->...c", cross) + 1e-30
+    result = cross / np.sqrt(power[..., :, None] * power[..., None, :])
+    np.einsum("...cc->...c", result)[...] = np.log(power) - np.log(power).mean(axis=-1, keepdims=True)
+    return result
+
+
+def diagnose(wiring: Wiring, cross: Floats, usable: Mask) -> list[Miswiring]:
+    live = np.flatnonzero(usable)
+    if len(live) < 2:
+        return []
+    cross, mean, spread = (matrix[:, live][:, :, live] for matrix in (cross, wiring.mean, wiring.spread))
+    seen = signature(cross)
+    alike = (np.abs(seen) > COPY_COHERENCE).mean(axis=0) >= 0.5
+    copies = np.argwhere(np.triu(alike & (np.abs(mean).mean(axis=0) < 0.98), 1))
+    if len(copies):
+        return [Miswiring((int(a), int(b)), "the same signal (one is a copy)") for a, b in live[copies]]
+    before = _misfit(seen, mean, spread)
+    if before.max() < _ODD:
+        return []
+    suspects = np.argsort(-before)[:_SUSPECTS].tolist()
+    level = _deviation(seen, mean).diagonal(axis1=1, axis2=2) * (2 if len(live) == 2 else 1)
+    guesses = list(_guesses(suspects, np.exp(np.median(level, axis=0) / 2), len(live)))
+    undo = np.array([matrix for matrix, _ in guesses])[:, None]
+    after = _misfit(signature(undo @ cross @ undo.swapaxes(-1, -2)), mean, spread)
+    # Undoing a fault in two channels can always fit a little better than in one, so it must earn more.
+    cost = after.sum(axis=-1) + [0.5 * len(guess.channels) for _, guess in guesses]
+    best = int(cost.argmin())
+    guess = guesses[best][1]
+    involved = list(guess.channels)
+    remaining, original = after[best, involved].mean(), before[involved].mean()
+    if original < _ODD or remaining > _RESTORED * original or remaining > 2 * _ODD:
+        return []
+    if len(live) == 2 and len(involved) == 1:  # with no third channel, either may be the one
+        return [Miswiring(tuple(live.tolist()), f"one of them {guess.description}", True)]
+    return [Miswiring(tuple(sorted(live[involved].tolist())), guess.description, guess.harmless)]
+
+
+def _deviation(seen: Floats, mean: Floats) -> Floats:
+    deviation = seen - mean
+    level = np.einsum("...cc->...c", deviation)
+    level -= np.median(level, axis=-1, keepdims=True)
+    return deviation
+
+
+def _misfit(seen: Floats, mean: Floats, spread: Floats) -> Floats:
+    """For each channel: its level and its coherences count half each."""
+    squares = ((_deviation(seen, mean) / spread) ** 2).mean(axis=-3)
+    level = np.einsum("...cc->...c", squares)
+    return (level + (squares.sum(axis=-1) - level) / (squares.shape[-1] - 1)) / 2
+
+
+def _guesses(suspects: list[int], gains: Floats, count: int) -> Iterator[tuple[Floats, Miswiring]]:
+    """Each possible fault, with the matrix that undoes it."""
+
+    def undo(channels: list[int], block: object) -> Floats:
+        matrix = np.eye(count)
+        matrix[np.ix_(channels, channels)] = block
+        return matrix
+
+    for c in suspects:
+        yield undo([c], -1), Miswiring((c,), "turned round (its sign is reversed)", True)
+        if max(gains[c], 1 / gains[c]) > _LEAST_GAIN:
+            yield undo([c], 1 / gains[c]), Miswiring((c,), f"changed gain (x{gains[c]:.2g})", True)
+    for a, b in itertools.combinations(suspects, 2):
+        yield undo([a, b], [[0, 1], [1, 0]]), Miswiring((a, b), "swapped")
+        for degrees in _TURNS_DEG:
+            cos, sin = np.cos(np.radians(degrees)), np.sin(np.radians(degrees))
+            turned = Miswiring((a, b), f"turned by about {abs(degrees)} degrees", degrees == 180)
+            yield undo([a, b], [[cos, -sin], [sin, cos]]), turned

@@ -1,0 +1,32 @@
+"""What `score` and `run` say of each window."""
+
+import dataclasses
+import json
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from kingpost.edge.alarm.machine import State
+    from kingpost.edge.alarm.spec import Evidence
+
+
+@dataclass(frozen=True, eq=False)
+class Verdict:
+    start_s: float
+    end_s: float
+    score: float | None
+    state: "State"
+    reason: str
+    frequencies_hz: list[float | None] = dataclasses.field(default_factory=list)
+    temperature_c: float | None = None
+    alarming: bool = False
+    onset: bool = False
+    evidence: "Evidence | None" = None
+
+    def as_json(self, **extra: str) -> str:
+        fields = {name: value for name, value in vars(self).items() if name != "evidence"}
+        return json.dumps({**extra, **fields}, allow_nan=False)
+
+    def as_line(self) -> str:
+        score = "-" if self.score is None else f"{self.score:.2f}"
+        return f"{self.start_s:9.1f} to {self.end_s:9.1f} s  score {score:>6}  {self.state:7}  {self.reason}"

@@ -1,0 +1,123 @@
+"""A model's performance on recordings whose state is known, with intervals, beside plain baselines."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import stats
+
+from kingpost.edge.alarm.drift import YEAR_S
+from kingpost.edge.arrays import Floats
+from kingpost.edge.features.spec import extract
+from kingpost.edge.features.spectrum import whiten
+from kingpost.edge.model.detector import Detector
+from kingpost.edge.monitor import Monitor
+from kingpost.edge.verdict import Verdict
+from kingpost.edge.windows import Window, Windower
+from kingpost.hw.errors import InputError
+from kingpost.hw.recordings import Recording
+
+_RESAMPLES = 500
+_PLAIN = ("RMS level", "spectrum distance", "highest peak")
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """With its 95 % interval."""
+
+    value: float
+    low: float
+    high: float
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    healthy_s: float
+    normal_share: float
+    false_alarms: int
+    false_alarms_per_year: Estimate
+    auc: dict[str, Estimate]  # of single windows: the model's, then the plain baselines'
+    detection_rate: Estimate | None  # of damaged recordings that reach `damage`
+    delays_s: dict[str, float | None]  # for each of them, from its start
+
+
+def auc(healthy: Floats, damaged: Floats) -> float:
+    ranks = stats.rankdata(np.concatenate([healthy, damaged]))
+    return float((ranks[len(healthy) :].mean() - (len(damaged) + 1) / 2) / len(healthy))
+
+
+def evaluate(detector: Detector, healthy: list[Recording], damaged: list[Recording]) -> Evaluation:
+    """The healthy recordings run as one sequence with the latch off. Each damaged one meets a new alarm."""
+    calm = list(unlatched(Monitor(detector), healthy))
+    runs = {str(recording.path): list(Monitor(detector).score(recording)) for recording in damaged}
+    scores = [
+        np.array([v.score for v in verdicts if v.score is not None]) for verdicts in (calm, *runs.values())
+    ]
+    for name, values in zip(("the healthy recordings", *runs), scores, strict=True):
+        if not values.size:
+            raise InputError(f"{name}: no window could be scored")
+    healthy_s = len(scores[0]) * detector.manifest.features.window_s
+    count = sum(verdict.onset for verdict in calm)
+    interval = stats.chi2.ppf([0.025, 0.975], [2 * count, 2 * count + 2]) / 2
+    per_year = Estimate(*(float(n) * YEAR_S / healthy_s for n in (count, *np.nan_to_num(interval))))
+    delays_s = {name: next((v.end_s for v in run if v.state == "damage"), None) for name, run in runs.items()}
+    aucs, rate = {}, None
+    if damaged:
+        aucs["model"] = _auc_estimate(scores[0], np.concatenate(scores[1:]))
+        plain = [_plain_scores(detector, recordings).T for recordings in (healthy, damaged)]
+        aucs |= {name: _auc_estimate(*pair) for name, *pair in zip(_PLAIN, *plain, strict=True)}
+        test = stats.binomtest(sum(delay is not None for delay in delays_s.values()), len(delays_s))
+        rate = Estimate(test.statistic, *map(float, test.proportion_ci()))
+    judged = [
+        verdict for verdict in calm if verdict.score is not None or not verdict.reason.startswith("gap")
+    ]
+    normal_share = float(np.mean([verdict.state == "normal" for verdict in judged]))
+    return Evaluation(healthy_s, normal_share, count, per_year, aucs, rate, delays_s)
+
+
+def unlatched(monitor: Monitor, recordings: list[Recording]) -> Iterator[Verdict]:
+    """Verdicts as if someone cleared each flag at once, so that every episode is counted."""
+    for recording in recordings:
+        for verdict in monitor.score(recording):
+            monitor.alarm.latched = None
+            yield verdict
+
+
+def _auc_estimate(healthy: Floats, damaged: Floats) -> Estimate:
+    """Neighbouring windows are alike, so the bootstrap draws whole blocks of them."""
+    rng = np.random.default_rng(0)
+
+    def resampled(values: Floats) -> Floats:
+        block = max(1, round(np.sqrt(len(values))))
+        starts = rng.integers(len(values), size=min(-(-len(values) // block), 50))
+        return values[(starts[:, None] + np.arange(block)).ravel() % len(values)]
+
+    low, high = np.quantile(
+        [auc(resampled(healthy), resampled(damaged)) for _ in range(_RESAMPLES)], [0.025, 0.975]
+    )
+    return Estimate(auc(healthy, damaged), float(low), float(high))
+
+
+def _plain_scores(detector: Detector, recordings: list[Recording]) -> Floats:
+    manifest, spec = detector.manifest, detector.manifest.features
+    usual = manifest.mean_spectrum[:, spec.first_bin :]
+    rows = []
+    for recording in recordings:
+        windower = Windower(
+            spec.window, Monitor(detector).columns(recording.path, recording.channels, recording.rate_hz)
+        )
+        for window in (item for block in recording.blocks() for item in windower.feed(block)):
+            if (
+                isinstance(window, Window)
+                and np.isfinite(window.accel_g).all()
+                and window.accel_g.std(axis=1).all()
+            ):
+                spectrum = whiten(extract(spec, window.accel_g).spectrum)[:, spec.first_bin :]
+                level = np.abs(np.log(window.accel_g.std(axis=1) / manifest.usual_rms_g)).mean()
+                peaks = (spectrum.argmax(axis=1) + spec.first_bin) / (usual.argmax(axis=1) + spec.first_bin)
+                rows.append((level, ((spectrum - usual) ** 2).mean(), np.abs(np.log(peaks)).mean()))
+    if not rows:
+        raise InputError(
+            f"{recordings[0].path}: no window has every channel alive, which the plain baselines need"
+        )
+    return np.array(rows)

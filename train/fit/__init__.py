@@ -1,0 +1,1 @@
+"""Everything that training learns from a healthy baseline."""

@@ -1,0 +1,145 @@
+"""The baseline, cut into windows and measured by the gateway's own code."""
+
+import dataclasses
+import hashlib
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+import numpy as np
+
+from kingpost.edge.arrays import Floats, Mask
+from kingpost.edge.channels import Channels
+from kingpost.edge.features.spec import Features, FeatureSpec, extract
+from kingpost.edge.sensors.quality import Vitals, vitals
+from kingpost.edge.windows import Window, Windower
+from kingpost.hw.recordings import Recording
+from kingpost.hw.samples import Samples
+
+_MOST_WINDOWS, _MOST_STORED_VALUES = 16_000, 1 << 25
+_BURST = 27  # a long baseline is thinned in bursts of consecutive windows, so their wander is still seen
+_STRADDLED = 400  # in a baseline shorter than this, the network also learns from half-overlapping windows
+_MOST_RAW, _MOST_RAW_VALUES = 128, 1 << 25
+
+Stackable = TypeVar("Stackable", Features, Vitals)
+
+
+@dataclass(frozen=True, eq=False)
+class Baseline:
+    """One row a window, in time order."""
+
+    features: Features
+    vitals: Vitals
+    time_s: Floats  # of each window's end: Unix time if `dated`
+    temperature_c: Floats  # NaN where there is none
+    straddling: Mask  # made of its neighbours' halves, so never used to judge the model
+    raw: list[Samples | None]  # samples are kept for only some windows
+    dated: bool
+    digest: str
+
+    def __len__(self) -> int:
+        return len(self.time_s)
+
+    def rows(self, keep: Mask) -> "Baseline":
+        return Baseline(
+            row(self.features, keep),
+            row(self.vitals, keep),
+            self.time_s[keep],
+            self.temperature_c[keep],
+            self.straddling[keep],
+            [samples for samples, kept in zip(self.raw, keep, strict=True) if kept],
+            self.dated,
+            self.digest,
+        )
+
+
+def row(stacked: Stackable, index: Any) -> Stackable:
+    return type(stacked)(*(values[index] for values in vars(stacked).values()))
+
+
+@dataclass(frozen=True, eq=False)
+class _Measured:
+    number: int
+    time_s: float
+    temperature_c: float | None
+    straddling: bool
+    features: Features
+    vitals: Vitals
+
+
+def read_baseline(
+    recordings: list[Recording], channels: Channels, spec: FeatureSpec, progress: Callable[[], object]
+) -> Baseline:
+    """Memory stays bounded however long the baseline is: past a limit, it is thinned evenly."""
+    dated = all(recording.started_s is not None for recording in recordings)
+    count = len(channels.used)
+    most = min(_MOST_WINDOWS, max(16 * _BURST, _MOST_STORED_VALUES // (count * (spec.last_bin + 12 * count))))
+    most_raw = min(_MOST_RAW, max(4, _MOST_RAW_VALUES // (count * spec.window)))
+    digest = hashlib.sha256()
+    kept: list[_Measured] = []
+    raw: dict[int, Samples] = {}
+    stride = raw_stride = 1
+
+    def measure(number: int, time_s: float, window: Window, accel_g: Samples) -> None:
+        features = extract(spec, accel_g)
+        seen = vitals(spec, accel_g, features.spectrum)
+        small = dataclasses.replace(features, spectrum=features.spectrum.astype(np.float32))
+        kept.append(
+            _Measured(number, time_s, window.temperature_c, accel_g is not window.accel_g, small, seen)
+        )
+
+    previous = None
+    for number, (time_s, window) in enumerate(_windows(recordings, channels, spec, dated)):
+        digest.update(window.accel_g.data)
+        progress()
+        if number == _STRADDLED:
+            kept = [item for item in kept if not item.straddling]
+        if number < _STRADDLED and previous is not None and window.index == previous.index + spec.window:
+            half = spec.window // 2
+            straddle = np.concatenate([previous.accel_g[:, half:], window.accel_g[:, :half]], axis=1)
+            measure(number, time_s - spec.window_s / 2, window, straddle)
+        previous = window
+        if number // _BURST % stride:
+            continue
+        measure(number, time_s, window, window.accel_g)
+        if not number % raw_stride:
+            raw[number] = window.accel_g
+        if len(raw) > most_raw:
+            raw_stride *= 2
+            raw = {n: samples for n, samples in raw.items() if not n % raw_stride}
+        if len(kept) > most and number >= _STRADDLED:
+            stride *= 2
+            kept = [item for item in kept if not item.number // _BURST % stride]
+    return Baseline(
+        _stack(Features, [item.features for item in kept]),
+        _stack(Vitals, [item.vitals for item in kept]),
+        np.array([item.time_s for item in kept]),
+        np.array([item.temperature_c for item in kept], np.float64),
+        np.array([item.straddling for item in kept], bool),
+        [None if item.straddling else raw.get(item.number) for item in kept],
+        dated,
+        digest.hexdigest()[:16],
+    )
+
+
+def _windows(
+    recordings: list[Recording], channels: Channels, spec: FeatureSpec, dated: bool
+) -> Iterator[tuple[float, Window]]:
+    """Each recording is windowed by itself. Undated ones follow one another in the order given."""
+    time_s = 0.0
+    for recording in sorted(recordings, key=lambda r: r.started_s or 0) if dated else recordings:
+        origin_s = max(recording.started_s or 0, time_s) if dated else time_s
+        windower = Windower(
+            spec.window, channels.columns(recording.path, recording.channels, recording.rate_hz, "")
+        )
+        for block in recording.blocks():
+            for window in windower.feed(block):
+                if isinstance(window, Window):
+                    time_s = origin_s + (window.index + spec.window) / spec.rate_hz
+                    yield time_s, window
+
+
+def _stack(kind: type[Stackable], items: list[Stackable]) -> Stackable:
+    return kind(
+        *(np.array([getattr(item, field.name) for item in items]) for field in dataclasses.fields(kind))
+    )

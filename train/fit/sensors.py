@@ -1,0 +1,72 @@
+"""What is ordinary for these sensors, and which of the baseline's own windows fall short of it."""
+
+import logging
+from collections import Counter
+
+import numpy as np
+
+from kingpost.edge.arrays import Floats
+from kingpost.edge.features.spec import FeatureSpec
+from kingpost.edge.sensors.quality import Limits, Vitals, fault
+from kingpost.edge.sensors.wiring import Wiring, signature
+from kingpost.hw.errors import InputError
+from kingpost.train.fit.baseline import Baseline, row
+from kingpost.train.fit.survey import LEAST_WINDOWS
+
+_STUCK, _SPIKE, _CLIPPED, _CLIPPED_SHARE = 24, 12.0, 5, 1e-3
+_QUIETER, _FLATTER = 30, 0.65
+_GRAVITY_G, _TILT_G = 0.5, 0.15
+_LEAST_LEVEL_SPREAD, _LEAST_COHERENCE_SPREAD = 0.25, 0.08
+
+log = logging.getLogger(__name__)
+
+
+def fit_limits(spec: FeatureSpec, seen: Vitals) -> Limits:
+    """A coarse converter repeats values and a footbridge takes sharp blows, so those limits can rise."""
+    alive = (seen.not_finite == 0) & (seen.rms_g > 0)
+
+    def usual(values: Floats, q: float) -> Floats:
+        return np.array(
+            [np.quantile(v[ok], q) if ok.any() else 0 for v, ok in zip(values.T, alive.T, strict=True)]
+        )
+
+    gravity_g = usual(seen.mean_g, 0.5)
+    return Limits(
+        np.clip(3 * usual(seen.stuck, 0.75), _STUCK, max(_STUCK, spec.window / 4)),
+        np.full(len(gravity_g), max(_CLIPPED, _CLIPPED_SHARE * spec.window)),
+        np.maximum(_SPIKE, 2 * usual(seen.spike, 0.9)),
+        usual(seen.rms_g, 0.05) / _QUIETER,
+        _FLATTER * usual(seen.contrast, 0.05),
+        gravity_g if np.abs(gravity_g).max() > _GRAVITY_G else None,
+        np.maximum(_TILT_G, 3 * usual(np.abs(seen.mean_g - gravity_g), 0.9)),
+    )
+
+
+def sound_windows(baseline: Baseline, limits: Limits, names: tuple[str, ...]) -> Baseline:
+    features = baseline.features
+    measurable = np.isfinite(features.fractal).all(axis=-1) & np.isfinite(features.multifractal).all(axis=-1)
+    sound = np.ones(len(baseline), bool)
+    causes: Counter[str] = Counter()
+    for index in range(len(baseline)):
+        seen = row(baseline.vitals, index)
+        for channel, name in enumerate(names):
+            if text := fault(seen, limits, channel, measurable[index, channel]):
+                sound[index] = False
+                causes[f"{name}: {text.split(' (gravity')[0]}"] += not baseline.straddling[index]
+    total, left = (~baseline.straddling).sum(), (sound & ~baseline.straddling).sum()
+    why = ", ".join(f"{cause} in {count}" for cause, count in causes.most_common(3) if count)
+    if left < LEAST_WINDOWS:
+        advice = "; --channels leaves a bad channel out" if why and len(names) > 1 else ""
+        raise InputError(
+            f"too little data: {left} of {total} windows are usable and training needs {LEAST_WINDOWS}"
+            + (f" ({why}){advice}" if why else "")
+        )
+    if left < total:
+        log.warning("%d of the baseline's %d windows are left out (%s)", total - left, total, why)
+    return baseline.rows(sound)
+
+
+def fit_wiring(cross: Floats) -> Wiring:
+    signatures = signature(cross)
+    least = np.where(np.eye(cross.shape[-1]), _LEAST_LEVEL_SPREAD, _LEAST_COHERENCE_SPREAD)
+    return Wiring(signatures.mean(axis=0).round(4), np.hypot(signatures.std(axis=0), least).round(4))

@@ -1,0 +1,54 @@
+"""The files that `train` is asked to read and write, including an earlier model's baseline."""
+
+import zipfile
+from pathlib import Path
+
+from kingpost.edge.model import bundle
+from kingpost.edge.model.bundle import BaselineFile
+from kingpost.hw.errors import InputError
+from kingpost.hw.recordings import Given, Recording, open_recordings
+from kingpost.train.pipeline import Settings
+
+
+def check_output(path: Path) -> None:
+    """Before the work, not after it. A slip such as `-o *.csv` must not cost a recording."""
+    if not path.parent.is_dir():
+        raise InputError(f"{path}: the folder {path.parent} does not exist")
+    if path.is_dir() or (path.exists() and path.stat().st_size and not zipfile.is_zipfile(path)):
+        raise InputError(f"{path}: exists and is not a model, so it will not be overwritten")
+
+
+def of_model(path: Path) -> tuple[tuple[BaselineFile, ...], Settings]:
+    manifest = bundle.load(path).manifest
+    made = manifest.provenance
+    for file in made.files:
+        if not Path(file.path).is_file() or Path(file.path).stat().st_size < file.size:
+            raise InputError(
+                f"{file.path}: was in the baseline of {path}, but is gone or shorter; name every recording to train instead"
+            )
+    budget = manifest.alarm.false_alarms_per_year
+    return made.files, Settings(made.method, made.window_s, manifest.channels.used, budget, made.seed)
+
+
+def baseline(
+    earlier: tuple[BaselineFile, ...],
+    paths: list[Path],
+    rate_hz: float | None,
+    unit: str | None,
+    log: Path | None,
+) -> tuple[tuple[BaselineFile, ...], list[Recording]]:
+    """A file named twice counts once, or its windows would be both learnt from and held out."""
+    opened: dict[Path, tuple[BaselineFile, Recording]] = {}
+    groups = [
+        ([Path(f.path)], Given(f.rate_hz, f.unit), f.temperature_log and Path(f.temperature_log))
+        for f in earlier
+    ]
+    for group, given, temperature_log in (*groups, (paths, Given(rate_hz, unit), log)):
+        logged = str(temperature_log.resolve()) if temperature_log else None
+        for recording in open_recordings(group, given, temperature_log or None):
+            path = recording.path.resolve()
+            opened[path] = (
+                BaselineFile(str(path), path.stat().st_size, given.rate_hz, given.unit, logged),
+                recording,
+            )
+    return tuple(file for file, _ in opened.values()), [recording for _, recording in opened.values()]
