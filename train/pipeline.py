@@ -165,7 +165,7 @@ class _HeldOutScorer:
         return self._scaling.standardise(network_inputs(self.spec, features, self._near))
 
     def errors(self, standardised: Floats) -> Floats:
-        return log_errors(self._network, standardised, self._scaling.widths, self.usable)
+        return log_errors(self._network, self.spec, standardised, self._scaling.widths, self.usable)
 
     def shifts(self, features: Features) -> Floats:
         return self._tracker.shifts(whiten(features.spectrum), self.usable)
@@ -188,14 +188,16 @@ def _fit_fusion(
         return np.append(family_excess(window_errors, usual, scorer.usable), modal)
 
     healthy = np.array([evidence(index, errors[index], shifts[index]) for index in range(len(judged))])
-    seen = [column[np.isfinite(column)] if np.isfinite(column).any() else np.zeros(1) for column in healthy.T]
-    centre, spread = np.array([(column.mean(), max(column.std(), 0.02)) for column in seen]).T
     rng = np.random.default_rng(seed)
     kept = [(index, samples) for index, samples in enumerate(judged.raw) if samples is not None]
-    gains = []
-    for index, samples in kept[:: 1 + (len(kept) - 1) // _INJECTED_WINDOWS]:
-        for changed in earning.injected(scorer.spec, samples, scorer.modes, rng):
-            features = extract(scorer.spec, changed)
-            changed_errors = scorer.errors(scorer.standardised(features))[folds[index]]
-            gains.append((evidence(index, changed_errors, scorer.shifts(features)) - healthy[index]) / spread)
-    return Fusion(usual, centre, spread, earning.weights(np.array(gains)))
+
+    def rise(index: int, changed_g: Floats) -> Floats:
+        features = extract(scorer.spec, changed_g)
+        changed_errors = scorer.errors(scorer.standardised(features))[folds[index]]
+        return evidence(index, changed_errors, scorer.shifts(features)) - healthy[index]
+
+    rises = [
+        [rise(index, changed_g) for changed_g in earning.injected(scorer.spec, samples, scorer.modes, rng)]
+        for index, samples in kept[:: 1 + (len(kept) - 1) // _INJECTED_WINDOWS]
+    ]
+    return Fusion(usual, *earning.weigh(healthy, np.array(rises)))

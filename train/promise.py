@@ -74,7 +74,7 @@ def describe(trained: Trained) -> list[str]:
         lines.append(
             f"Ignored      machinery or mains at {', '.join(f'{hz:.3g}' for hz in manifest.lines_hz)} Hz"
         )
-    weights = zip((*features.families, "modes"), manifest.fusion.weights, strict=True)
+    weights = zip((*features.families, "modes"), manifest.fusion.shares, strict=True)
     lines += [
         f"Evidence     {', '.join(f'{name} {weight:.0%}' for name, weight in weights)}",
         f"Network      int8, {len(trained.bundle.tflite) / 1000:.0f} kB; "

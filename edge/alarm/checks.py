@@ -9,19 +9,18 @@ from dataclasses import dataclass
 import numpy as np
 
 from kingpost.edge.alarm.distance import MEDIAN_VARIANCE, as_normal, unexplained
-from kingpost.edge.alarm.drift import DAY_S, FROST_RISE, HOUR_S, unseen_covariance, unseen_weather
+from kingpost.edge.alarm.drift import FROST_RISE, HOUR_S, unseen_covariance
 from kingpost.edge.alarm.history import History, Stretch
 from kingpost.edge.alarm.spec import AlarmSpec, Wander
 from kingpost.edge.arrays import Floats
 
-_UNSEEN_WITH_THERMOMETER = 0.5
 _FROST_CAN_SET_IN_S = 2 * HOUR_S
 _THAW_SCATTER = 0.3  # modes do not all thaw in step
 _FROZEN_SHIFT = 1.0  # a mode this far above the baseline's lowest may be frozen
 
 # One standard deviation of the network's excess log error under traffic and weather that the baseline
-# has not seen: at once, and once they have had hours to change.
-_UNSEEN_EXCESS = (0.05, 0.25)
+# has not seen. The first always applies; `damage` adds the second, growing to the third over some hours.
+_UNSEEN_EXCESS = (0.12, 0.12, 0.25)
 _ECHO_PER_SHIFT = 0.15  # modes that weather has moved raise the error too, per per cent
 
 
@@ -47,7 +46,7 @@ def departure(spec: AlarmSpec, history: History, now: Stretch) -> Finding:
 def beyond_weather(spec: AlarmSpec, history: History, now: Stretch) -> Finding:
     """The same, allowing for the weather that the baseline has not seen."""
     corrected = history.scatter is not spec.weather.plain
-    unseen = unseen_weather(now.age_s) * spec.unseen_share * (_UNSEEN_WITH_THERMOMETER if corrected else 1)
+    unseen = spec.unseen_share**2 * unseen_covariance(now.age_s, len(now.shifts), corrected)
     return _modal(spec, history, now, now.above_high - FROST_RISE * _may_be_frozen(history, now), unseen)
 
 
@@ -79,8 +78,7 @@ def network_departure(
 
 
 def network_beyond_weather(spec: AlarmSpec, history: History, now: Stretch) -> float:
-    had_time = float(np.interp(now.age_s, (0, 6 * HOUR_S), (0, 1)))
-    unseen = _UNSEEN_EXCESS[1] * had_time * spec.unseen_share * (1 if spec.span_s < 6 * DAY_S else 0.7)
+    unseen = float(np.interp(now.age_s * spec.unseen_share, (0, 6 * HOUR_S), _UNSEEN_EXCESS[1:]))
     outside = np.maximum(now.shifts - spec.weather.highest, spec.weather.lowest - now.shifts)
     if history.frost:
         outside = np.nan_to_num(outside, nan=FROST_RISE)  # frost can carry a mode out of reach
@@ -95,9 +93,8 @@ def _may_be_frozen(history: History, now: Stretch) -> bool:
     return history.frost or (history.temperature_c is None and now.age_s > _FROST_CAN_SET_IN_S)
 
 
-def _modal(spec: AlarmSpec, history: History, now: Stretch, least: Floats, unseen: float) -> Finding:
+def _modal(spec: AlarmSpec, history: History, now: Stretch, least: Floats, unseen: Floats | float) -> Finding:
     covariance = history.scatter.covariance(now.windows) * spec.modal_inflation.get(now.windows, 1)
-    covariance = covariance + unseen_covariance(unseen, len(least))
-    squared = history.scatter.distance(least, now.above_low, covariance)
+    squared = history.scatter.distance(least, now.above_low, covariance + unseen)
     moved = np.clip(0, now.above_high, now.above_low)
     return Finding(squared, moved)

@@ -21,7 +21,8 @@ FROST_RISE = 25.0  # frozen asphalt, ballast and soil only ever stiffen, by up t
 _LAGS_S = (0, HOUR_S, 6 * HOUR_S, DAY_S, 10 * DAY_S, 90 * DAY_S)
 _WEATHER = (0, 0.15, 0.6, 0.9, 1.2, 1.5)
 _OWN_SHARE = 0.5  # each mode also moves by itself, this much as far
-_RISE_WEIGHT = 0.1  # in one window's distance: damage softens a structure far more often than it stiffens it
+_LEFT_BY_THERMOMETER = 0.25  # of the change that they make together
+_RISE_WEIGHT = 0.02  # in one window's distance: damage softens a structure far more often than it stiffens it
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +33,7 @@ class Scatter:
     slow: Floats  # covariance of the wander that no averaging removes
     directions: Floats  # in which the baseline drifted widely: free within `reach`, and not in `slow`
     reach: Floats
+    below: Floats  # RMS of the shifts that fell short; frost, which only raises, leaves it alone
 
     def covariance(self, windows: int) -> Floats:
         return self.slow + self.noise * (MEDIAN_VARIANCE / windows if windows > 2 else 1)
@@ -78,23 +80,19 @@ class Weather:
 
     def step_covariance(self, lag_s: float) -> Floats:
         nearest = min(int(np.searchsorted(self.step_lags_s, lag_s)), len(self.step_lags_s) - 1)
-        return self.step_covariances[nearest] + unseen_covariance(unseen_weather(lag_s), len(self.lowest))
+        return self.step_covariances[nearest] + unseen_covariance(lag_s, len(self.lowest))
 
 
-def unseen_weather(lag_s: float) -> float:
-    return float(np.interp(lag_s, _LAGS_S, _WEATHER))
-
-
-def unseen_covariance(common: float, modes: int) -> Floats:
-    return common**2 * (1 + _OWN_SHARE**2 * np.eye(modes))
+def unseen_covariance(lag_s: float, modes: int, corrected: bool = False) -> Floats:
+    together = _LEFT_BY_THERMOMETER if corrected else 1
+    return np.interp(lag_s, _LAGS_S, _WEATHER) ** 2 * (together**2 + _OWN_SHARE**2 * np.eye(modes))
 
 
 def window_distance(weather: Weather, shifts: Floats, temperature_c: float | None) -> float:
     """The modal evidence in one window's score; NaN if no mode was seen."""
-    seen = np.count_nonzero(np.isfinite(shifts))
-    if not seen:
+    seen = np.isfinite(shifts)
+    if not seen.any():
         return math.nan
     low, high, scatter = weather.expect(temperature_c, temperature_c is not None and temperature_c < FROST_C)
-    either_way = scatter.distance(shifts - high, shifts - low, scatter.covariance(1))
-    drops = scatter.distance(shifts - high - FROST_RISE, shifts - low, scatter.covariance(1))
-    return math.log1p((_RISE_WEIGHT * either_way + (1 - _RISE_WEIGHT) * drops) / seen)
+    outside = ((shifts - np.clip(shifts, low, high)) / scatter.below)[seen]
+    return math.log1p(np.mean(np.where(outside < 0, 1, _RISE_WEIGHT) * outside**2))

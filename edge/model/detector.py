@@ -61,7 +61,7 @@ class Detector:
         )
 
     def log_errors(self, standardised: Floats, usable: Mask) -> Floats:
-        return log_errors(self._network, standardised, self.manifest.scaling.widths, usable).mean(axis=0)
+        return log_errors(self._network, self.manifest.features, standardised, self.manifest.scaling.widths, usable).mean(axis=0)
 
     def _check_sensors(
         self, accel_g: Samples, features: Features, standardised: Floats

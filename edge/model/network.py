@@ -6,6 +6,11 @@ import numpy as np
 from ai_edge_litert.interpreter import Interpreter, OpResolverType
 
 from kingpost.edge.arrays import Floats, Mask
+from kingpost.edge.features.spec import FeatureSpec
+
+WHOLE, TRIMMED = 0, 1  # the score takes the first error, the alarm the second
+
+_REGIONS, _REGIONS_LEFT_OUT = 8, 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,11 +48,23 @@ class Network:
         return (self._interpreter.get_tensor(self._output["index"])[0].astype(np.float64) - zero) * scale
 
 
-def log_errors(network: Network, standardised: Floats, widths: tuple[int, ...], usable: Mask) -> Floats:
-    """ln of the mean squared reconstruction error, as members x families x channels.
+def log_errors(network: Network, spec: FeatureSpec, standardised: Floats, widths: tuple[int, ...], usable: Mask) -> Floats:
+    """ln of the mean squared reconstruction error, as members x (WHOLE, TRIMMED) x families x channels.
 
     The error is taken against the unclipped features, since int8 saturates on the very outliers sought.
     """
     x = np.where(usable[:, None], standardised, 0)
-    sums = np.add.reduceat((x - network(x)) ** 2, np.cumsum((0, *widths[:-1])), axis=-1)
-    return np.log(sums / widths + 1e-6).swapaxes(-1, -2)
+    squares = np.split((x - network(x)) ** 2, np.cumsum(widths[:-1]), axis=-1)
+    errors = np.empty((len(x), 2, len(widths), x.shape[1]))
+    for f, (family, part) in enumerate(zip(spec.families, squares, strict=True)):
+        errors[:, :, f] = part.mean(axis=-1)[:, None]
+        if family == "spectrum":
+            errors[:, TRIMMED, f] = _without_worst_regions(part)
+    return np.log(errors + 1e-6)
+
+
+def _without_worst_regions(squares: Floats) -> Floats:
+    """A machine that starts, stops or moves changes one region of the spectrum; damage changes many."""
+    edges = np.linspace(0, squares.shape[-1], _REGIONS + 1).astype(int)
+    regions = np.add.reduceat(squares, edges[:-1], axis=-1) / np.diff(edges)
+    return np.sort(regions, axis=-1)[..., :-_REGIONS_LEFT_OUT].mean(axis=-1)

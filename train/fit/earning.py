@@ -12,8 +12,8 @@ from kingpost.train.simulator.changes import scale_band
 
 _DROP = 0.02
 _RESHAPING = 0.5  # standard deviation of each mode's change in log amplitude at each sensor
-_CLEAR = 4.0  # standard deviations: a change seen better than this earns no more
-_LEAST_WEIGHT = 0.01
+_CLEAR = 3.0  # standard deviations: a change seen better than this earns no more
+_LEAST_SHARE = 0.003
 
 
 def injected(
@@ -32,8 +32,19 @@ def injected(
     yield np.fft.irfft(np.fft.rfft(x) * gains, spec.window)
 
 
-def weights(gains: Floats) -> Floats:
-    """From each injected window's rise in each kind of evidence, counted in healthy standard deviations."""
-    earned = np.maximum(np.clip(np.nan_to_num(gains), -_CLEAR, _CLEAR).mean(axis=0), 0) ** 2
-    shares = earned / max(earned.sum(), 1e-9) + _LEAST_WEIGHT
-    return shares / shares.sum()
+def weigh(healthy: Floats, rises: Floats) -> tuple[Floats, Floats, Floats]:
+    """Each kind of evidence's centre, share and factor, from healthy windows and its rises on injected ones.
+
+    `rises` is windows x changes x evidence. A share is earned on the change that the evidence sees
+    best, against its whole scatter. The factors use only its window-to-window
+    part, because the slow part of a short baseline is mostly chance.
+    """
+    seen = np.isfinite(healthy)
+    centre = np.nansum(healthy, axis=0) / np.maximum(seen.sum(axis=0), 1)
+    about = np.where(seen, healthy - centre, 0)
+    scatter, noise = (np.maximum(x.std(axis=0), 0.02) for x in (about, np.diff(about, axis=0) / np.sqrt(2)))
+    seen_by_change = np.clip(np.nan_to_num(rises) / scatter, -_CLEAR, _CLEAR).mean(axis=0)
+    earned = seen_by_change.max(axis=0, initial=0) ** 2
+    shares = (earned / max(earned.sum(), 1e-9) + _LEAST_SHARE) * seen.any(axis=0)
+    shares /= shares.sum()
+    return centre, shares, shares / noise / max(float((about @ (shares / noise)).std()), 0.1)

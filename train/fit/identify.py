@@ -24,7 +24,7 @@ from kingpost.train.fit.baseline import Baseline
 MOST_MODES = 12
 
 _PROMINENCE, _HEIGHT = 0.7, 0.7  # in log power
-_LEAST_DAMPING, _MOST_DAMPING = 0.0012, 0.12
+_LEAST_DAMPING, _MOST_DAMPING = 0.0012, 0.08
 _TONE_SHARE = 0.15  # of windows in which a peak was steady
 _MAINS_HZ = (50, 60)
 _LEAST_VISIBLE, _MOST_SCATTER = 0.5, 2.5
@@ -63,6 +63,8 @@ def identify(spec: FeatureSpec, baseline: Baseline, with_modes: bool) -> Identif
     for peak in sorted(peaks, key=lambda peak: -peak.prominence):
         room = min((abs(other.centre - peak.centre) for other in peaks if other is not peak), default=np.inf)
         mode = _mode(spec, peak, room, mean, transforms)
+        if abs(mode.frequency_hz - mode.centre_hz) > 0.3 * peak.top_width * spec.bin_hz:
+            continue  # no oscillator fits it: a shoulder of another peak, or the traffic's own colour
         if _is_line(spec, mode):
             lines_hz.append(mode.frequency_hz)
         elif mode.damping <= _MOST_DAMPING and len(modes) < MOST_MODES:

@@ -3,14 +3,15 @@
 import numpy as np
 
 from kingpost.edge.alarm.distance import MEDIAN_VARIANCE, medians
-from kingpost.edge.alarm.drift import Scatter, Thermal, Weather
+from kingpost.edge.alarm.drift import DAY_S, Scatter, Thermal, Weather
 from kingpost.edge.alarm.history import Thermometer
 from kingpost.edge.arrays import Floats
 from kingpost.train.fit.folds import FOLDS, time_folds
 
 _SMOOTHING = 9
 _LEAST_NOISE, _LEAST_SLOW = 0.02, 0.08  # per cent
-_SHRINKAGE = 0.2  # of correlations, towards none
+_SHOWN_BY_S, _UNSHOWN = (0, 7 * DAY_S, 60 * DAY_S), (4, 2, 1)  # factors on the variance
+_SHRINKAGE = 0.3  # of correlations, towards none
 _WIDE_DRIFT, _MOST_DIRECTIONS = 0.75, 2  # a direction is freed once its standard deviation passes this
 _KNOT_SPACING_C, _KNOWN_SLOPE_RANGE_C = 8.0, 3.0
 _UNKNOWN_SLOPE, _SLOPE_DOUBT = 0.15, 0.02  # per cent a degree
@@ -66,9 +67,8 @@ def _noise(rows: Floats) -> Floats:
 
 
 def _slow(smooth: Floats, noise: Floats, rows: Floats) -> Floats:
-    """What the medians show beyond noise, plus the doubt that few windows leave about the centre."""
-    beyond_noise = _shrunk(smooth.T @ smooth / len(smooth) - noise * MEDIAN_VARIANCE / _smoothing(rows))
-    return beyond_noise + noise * MEDIAN_VARIANCE / len(rows)
+    """What the medians show beyond noise."""
+    return _shrunk(smooth.T @ smooth / len(smooth) - noise * MEDIAN_VARIANCE / _smoothing(rows))
 
 
 def _scatter(rows: Floats, time_s: Floats) -> Scatter:
@@ -82,9 +82,14 @@ def _scatter(rows: Floats, time_s: Floats) -> Scatter:
     directions = vectors.T[wide][::-1][:_MOST_DIRECTIONS]
     along = smooth @ directions.T
     reach = np.array([along.min(axis=0), along.max(axis=0)]).T
-    overshoot = np.minimum(0.1 * np.ptp(reach, axis=1), 0.5)  # next time the drift may go a little further
+    overshoot = np.minimum(0.1 * np.ptp(reach, axis=1), 0.25)  # next time the drift may go a little further
     slow = _slow(smooth - along @ directions, noise, rows) + directions.T * overshoot**2 @ directions
-    return Scatter(noise, slow + _LEAST_SLOW**2 * identity, directions, reach)
+    # Wander goes on growing with time, so a short baseline has shown only a part of it.
+    unshown = np.interp(time_s[-1] - time_s[0], _SHOWN_BY_S, _UNSHOWN)
+    slow = unshown * slow + noise * MEDIAN_VARIANCE / len(rows) + _LEAST_SLOW**2 * identity
+    short = np.clip(np.nan_to_num(rows), -4 * np.sqrt(np.diag(noise)) + smooth.min(axis=0), 0)
+    below = np.sqrt((short**2).sum(axis=0) / np.maximum((short < 0).sum(axis=0), 1)) + _LEAST_NOISE
+    return Scatter(noise, slow, directions, reach, below)
 
 
 def _steps(smooth: Floats, time_s: Floats, noise: Floats) -> tuple[Floats, Floats]:
