@@ -14,7 +14,10 @@ def fault_table(detector, healthy, rate_hz):
             verdicts(detector, [recording(with_fault(x, fault, channel), rate_hz) for x in healthy])
             for channel in range(len(names))
         ]
-        named = [sum(_names_a_fault(v, name) for v in run) / len(run) for name, run in zip(names, runs, strict=True)]
+        named = [
+            sum(_names_a_fault(v, name) for v in run) / len(run)
+            for name, run in zip(names, runs, strict=True)
+        ]
         every = [verdict for run in runs for verdict in run]
         print(
             f"{fault:10} named in {' '.join(f'{part:4.0%}' for part in named)} of windows, by channel; "

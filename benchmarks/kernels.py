@@ -67,7 +67,8 @@ def main():
             ratio = best_s / own_s
             print(
                 f"{name:15}{f'{shape[0]} x {shape[1]}':>12}{dtype:>9}{own_s * 1e6:10.1f} us"
-                f"{best_s * 1e6:11.1f} us  {peer:16}{ratio:6.1f}x  {goal}x {'met' if ratio >= goal else 'MISSED'}"
+                f"{best_s * 1e6:11.1f} us  {peer:16}{ratio:6.1f}x  "
+                f"{goal}x {'met' if ratio >= goal else 'MISSED'}"
             )
 
 

@@ -31,7 +31,10 @@ def main(folder):
     unibw = np.loadtxt(folder / "unibw" / "load_test.csv", delimiter=",", skiprows=1, usecols=1)
     for minutes in (6, 8):
         detector = fit([recording(unibw[: minutes * 6000], 100)])
-        report(f"UniBw, after {minutes} minutes (real)", verdicts(detector, [recording(unibw[minutes * 6000 :], 100)]))
+        report(
+            f"UniBw, after {minutes} minutes (real)",
+            verdicts(detector, [recording(unibw[minutes * 6000 :], 100)]),
+        )
 
     ambient = np.load(folder / "palisaden" / "ambient.npy").astype(np.float32)
     detector, later = fit([recording(ambient[:360_000], 100)]), ambient[360_000:]

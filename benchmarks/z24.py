@@ -43,7 +43,12 @@ def folds(folder):
         tests = {name: [recording(x, RATE_HZ) for x in load(folder, name).values()] for name in damaged}
         for fold in FOLDS:
             training = [recording(x, RATE_HZ) for number, x in healthy if number not in fold]
-            yield f"{'+'.join(baseline)} less {fold}", training, [x for number, x in healthy if number in fold], tests
+            yield (
+                f"{'+'.join(baseline)} less {fold}",
+                training,
+                [x for number, x in healthy if number in fold],
+                tests,
+            )
 
 
 def protocol(folder, show, **settings):
@@ -67,7 +72,9 @@ def main():
     parser.add_argument("folder", type=Path)
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--families", action="store_true", help="also each kind of evidence alone")
-    parser.add_argument("--faults", action="store_true", help="also sensor faults injected into held-out records")
+    parser.add_argument(
+        "--faults", action="store_true", help="also sensor faults injected into held-out records"
+    )
     arguments = parser.parse_args()
     variants = {"default": {}}
     if arguments.families:

@@ -21,7 +21,8 @@ class Channels:
         if _named(names) and _named(self.recorded):
             if missing := [name for name in self.used if name not in names]:
                 raise InputError(
-                    f"{origin}: lacks channel {', '.join(missing)}, which {owner} has; it has {', '.join(names)}"
+                    f"{origin}: lacks channel {', '.join(missing)}, which {owner} has; "
+                    f"it has {', '.join(names)}"
                 )
             return [names.index(name) for name in self.used]
         if len(names) != len(self.recorded):

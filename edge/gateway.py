@@ -113,7 +113,7 @@ class _Gateway:
             self._monitor.begin(columns, lambda _: None if block.replayed else time.time(), block.index)
             self._stream = stream
             if not block.replayed and self._spec.dates_s is None:
-                # Nobody knows how long ago an undated baseline was, but a live sensor is not straight after it.
+                # An undated baseline's age is unknown, but a live sensor is not straight after it.
                 moment = self._monitor.moment
                 self._monitor.moment = Moment(max(moment.age_s, DAY_S), moment.date_s)
 

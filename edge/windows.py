@@ -32,6 +32,7 @@ class Gap:
 class Windower:
     def __init__(self, size: int, columns: list[int]) -> None:
         self._size, self._columns = size, columns
+        self._index = self._filled = self._lost = 0
         self._start()
 
     def feed(self, block: Block) -> Iterator[Window | Gap]:
@@ -62,7 +63,7 @@ class Windower:
         self._accel_g = np.empty((len(self._columns), self._size), np.float32)
         self._temperature_c = np.full(self._size, np.nan, np.float32)
         self._lateness_s = np.full(self._size, np.inf)
-        self._index = self._filled = self._lost = 0
+        self._filled = self._lost = 0
 
     def _window(self) -> Window:
         low, high = _BELIEVABLE_C

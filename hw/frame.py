@@ -87,7 +87,7 @@ class FrameDecoder:
 
     def feed(self, data: bytes) -> list[Frame]:
         stream = self._pending + data
-        frames = []
+        frames: list[Frame] = []
         position = 0
         while (start := stream.find(SYNC, position)) >= 0:
             size = self._announced_size(stream[start : start + _HEADER])

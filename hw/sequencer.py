@@ -13,7 +13,7 @@ class Sequencer:
         self._index = 0
 
     def place(self, frame: Frame, arrival_s: float) -> Block:
-        """`arrival_s` is monotonic time; it checks the stated rate, and sizes a gap that the counter cannot."""
+        """`arrival_s` is monotonic; it checks the stated rate, and sizes a gap that the counter cannot."""
         lost, restarted = 0, False
         if (previous := self._previous) is not None:
             lost = (frame.counter - previous.counter - len(previous.values)) % COUNTER_MODULUS

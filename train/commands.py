@@ -117,18 +117,16 @@ def _evaluate(arguments: Arguments) -> None:
         return f"{estimate.value:{form}} ({estimate.low:{form}} to {estimate.high:{form}})"
 
     print("Intervals are 95 %.")
-    print(
-        f"False alarms    {found.false_alarms} in {duration(found.healthy_s)}; {found.normal_share:.1%} normal"
-    )
+    print(f"False alarms    {found.false_alarms} in {duration(found.healthy_s)}")
+    print(f"  normal        {found.normal_share:.1%} of healthy windows")
     print(f"  a year        {show(found.false_alarms_per_year, ',.1f')}")
     if found.detection_rate:
         print(
             f"Detection rate  {show(found.detection_rate, '.0%')} of {len(found.delays_s)} damaged recordings"
         )
     if delays_s := [delay for delay in found.delays_s.values() if delay is not None]:
-        print(
-            f"Delay           {duration(statistics.median(delays_s))} (from {duration(min(delays_s))} to {duration(max(delays_s))})"
-        )
+        usual, least, most = (duration(pick(delays_s)) for pick in (statistics.median, min, max))
+        print(f"Delay           {usual} (from {least} to {most})")
     for name, estimate in found.auc.items():
         print(f"AUC             {show(estimate, '.3f')}  {name}")
 

@@ -14,7 +14,7 @@ from kingpost.hw.errors import InputError
 
 _KINGPOST = (sys.executable, "-m", "kingpost.edge.cli")
 _BASELINE_S, _HEALTHY_S, _WATCHED_S, _SPEED = 1800, 360, 840, 60
-_BAR = 50  # an upper chord of the middle bay
+_BAR = 50  # an upper chord of the middle bay: of all the bars, it moves the frequencies most
 _MARK = ".kingpost-demo"
 
 
@@ -26,10 +26,8 @@ def demo(folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     (folder / _MARK).touch()
     _step(folder, f"simulate -o healthy.avro --seconds {_BASELINE_S} --seed 1")
-    _step(
-        folder,
-        f"simulate -o later.avro --seconds {_WATCHED_S} --seed 2 --corrode {_BAR} --level severe --after {_HEALTHY_S}",
-    )
+    corrosion = f"--corrode {_BAR} --level severe --after {_HEALTHY_S}"
+    _step(folder, f"simulate -o later.avro --seconds {_WATCHED_S} --seed 2 {corrosion}")
     _step(folder, "train healthy.avro -o truss.kpm")
     states = []
     with (

@@ -96,8 +96,8 @@ def describe(trained: Trained) -> list[str]:
         lines.append(f"Detects      {what}, {label} (injected)")
     if (needed_s := _CONFIDENCE_COUNT * YEAR_S / spec.false_alarms_per_year) > trial.seconds:
         lines.append(
-            f"Budget       false alarms a year: {spec.false_alarms_per_year:g}. The baseline is too short to prove "
-            f"that: it would take {duration(needed_s)} held out"
+            f"Budget       false alarms a year: {spec.false_alarms_per_year:g}. "
+            f"The baseline is too short to prove that: it would take {duration(needed_s)} held out"
         )
     if spec.provisional:
         lines.append(

@@ -24,7 +24,8 @@ def of_model(path: Path) -> tuple[tuple[BaselineFile, ...], Settings]:
     for file in made.files:
         if not Path(file.path).is_file() or Path(file.path).stat().st_size < file.size:
             raise InputError(
-                f"{file.path}: was in the baseline of {path}, but is gone or shorter; name every recording to train instead"
+                f"{file.path}: was in the baseline of {path}, but is gone or shorter; "
+                "name every recording to train instead"
             )
     budget = manifest.alarm.false_alarms_per_year
     return made.files, Settings(made.method, made.window_s, manifest.channels.used, budget, made.seed)

@@ -35,17 +35,18 @@ def modes(spec: AlarmSpec, moved: Floats, shifts: Floats) -> str:
     named = [j for j in np.argsort(-weight)[:_MODES_NAMED] if weight[j] >= weight.max() / 3]
     return ", ".join(
         f"mode {j + 1} {'up' if moved[j] > 0 else 'down'} {abs(100 * math.expm1(moved[j] / 100)):.1f} % "
-        f"to {spec.labels.frequencies_hz[j] * math.exp(shifts[j] / 100):.4g} Hz (strongest at {spec.labels.sensors[j]})"
+        f"to {spec.labels.frequencies_hz[j] * math.exp(shifts[j] / 100):.4g} Hz "
+        f"(strongest at {spec.labels.sensors[j]})"
         for j in sorted(named)
     )
 
 
 def pattern(spec: AlarmSpec, excess: Floats, size: float, broad: bool) -> str:
-    order = [c for c in np.argsort(-excess) if np.isfinite(excess[c])]
+    names = [spec.labels.channels[c] for c in np.argsort(-excess) if np.isfinite(excess[c])]
     times = f"{math.exp(size):.1f} times its usual error"
-    if broad or len(order) == 1:
-        return f"the vibration pattern has changed ({times}), most at {', '.join(spec.labels.channels[c] for c in order[:3])}"
-    return f"the vibration pattern has changed at {spec.labels.channels[order[0]]} ({times}): check that sensor and its place"
+    if broad or len(names) == 1:
+        return f"the vibration pattern has changed ({times}), most at {', '.join(names[:3])}"
+    return f"the vibration pattern has changed at {names[0]} ({times}): check that sensor and its place"
 
 
 def conditions(spec: AlarmSpec, believed_c: float | None, reported_c: float | None) -> str | None:

@@ -31,7 +31,9 @@ class _Once(logging.Filter):
 
 def build_parser() -> argparse.ArgumentParser:
     package = metadata.distribution("kingpost")
-    parser = _Parser(prog="kingpost", description="Detect structural damage from vibration.")
+    parser: argparse.ArgumentParser = _Parser(
+        prog="kingpost", description="Detect structural damage from vibration."
+    )
     parser.add_argument("--version", action="version", version=f"kingpost {package.version}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     recordings.register(commands)

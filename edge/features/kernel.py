@@ -49,7 +49,7 @@ def as_rows(x: ArrayLike, shortest: int, needed_by: str) -> tuple[Floats, tuple[
     samples = signal.shape[-1] if signal.ndim else 0
     if samples < shortest or not signal.ndim:
         raise ValueError(f"{needed_by} needs at least {shortest} samples on the last axis, got {samples}")
-    rows = np.ascontiguousarray(signal, np.float32 if signal.dtype == np.float32 else np.float64)
+    rows: Floats = np.ascontiguousarray(signal, np.float32 if signal.dtype == np.float32 else np.float64)
     return rows.reshape(math.prod(signal.shape[:-1]), samples), signal.shape[:-1]
 
 

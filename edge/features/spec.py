@@ -71,7 +71,7 @@ def extract(spec: FeatureSpec, accel_g: Floats) -> Features:
     if spec.pooled:
         x /= np.where(rms_g > 0, rms_g, 1)[:, None]  # or Box would read louder traffic as a change
     dimensions = fractal_dimensions(_pieces(x, spec.slot), spec.rate_hz)
-    multifractal = np.empty((len(x), 0))
+    multifractal: Floats = np.empty((len(x), 0))
     if "multifractal" in spec.families:
         # The window's first samples are the derivative's history, so its edge makes no spike.
         derivative = gl_derivative(x, spec.rate_hz)[:, MEMORY:]

@@ -2,6 +2,7 @@
 
 import functools
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -10,7 +11,7 @@ from numpy.typing import NDArray
 from kingpost.edge.arrays import Floats, Indices, Mask
 from kingpost.edge.features.kernel import kernel
 
-Transforms = NDArray[np.complex64]  # channels x segments x bins
+Transforms = NDArray[np.complexfloating[Any, Any]]  # channels x segments x bins
 
 WHITENING_BINS = 41
 BAND_WIDTH = 0.02  # of the frequency: a mode's width grows with its frequency too

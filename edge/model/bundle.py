@@ -106,7 +106,7 @@ def load(path: Path) -> Bundle:
             header = msgspec.json.decode(archive.read(_HEADER))
             if (version := header["version"]) != VERSION:
                 raise InputError(
-                    f"{path}: has bundle version {version}, and this release reads {VERSION}; upgrade kingpost"
+                    f"{path}: has bundle version {version}; this release reads {VERSION}, so upgrade kingpost"
                 )
             members = {name: archive.read(name) for name in (_MANIFEST, _NETWORK, _SELF_TEST)}
         for name, data in members.items():

@@ -61,7 +61,9 @@ class Detector:
         )
 
     def log_errors(self, standardised: Floats, usable: Mask) -> Floats:
-        return log_errors(self._network, self.manifest.features, standardised, self.manifest.scaling.widths, usable).mean(axis=0)
+        return log_errors(
+            self._network, self.manifest.features, standardised, self.manifest.scaling.widths, usable
+        ).mean(axis=0)
 
     def _check_sensors(
         self, accel_g: Samples, features: Features, standardised: Floats
@@ -69,7 +71,7 @@ class Detector:
         manifest = self.manifest
         names = manifest.channels.used
         seen = vitals(manifest.features, accel_g, features.spectrum)
-        measurable = np.isfinite(standardised).all(axis=(0, 2))
+        measurable = np.isfinite(standardised.sum(axis=(0, 2)))
         found = [fault(seen, manifest.limits, c, measurable[c]) for c in range(len(names))]
         usable = np.array([description is None for description in found])
         faults = [f"{name} set aside: {text}" for name, text in zip(names, found, strict=True) if text]

@@ -23,7 +23,7 @@ class Fusion:
         return float(np.nansum(self.factors * (evidence - self.centre)))
 
     def channel_excess(self, log_errors: Floats) -> Floats:
-        """How far each channel's log error lies above its usual, with the families weighted as in the score."""
+        """How far each channel's log error lies above its usual, the families weighted as in the score."""
         weights = self.factors[:-1] / self.factors[:-1].sum()
         return weights @ (log_errors - self.usual_log_errors)[..., TRIMMED, :, :]
 

@@ -27,7 +27,7 @@ class Scaling:
 
 class Network:
     def __init__(self, tflite: bytes) -> None:
-        # The built-in kernels do exact integer arithmetic and print nothing; the default delegate does neither.
+        # Unlike the default delegate, the built-in kernels do exact integer arithmetic and print nothing.
         resolver = OpResolverType.BUILTIN_WITHOUT_DEFAULT_DELEGATES
         self._interpreter = Interpreter(
             model_content=tflite, num_threads=1, experimental_op_resolver_type=resolver
@@ -48,7 +48,9 @@ class Network:
         return (self._interpreter.get_tensor(self._output["index"])[0].astype(np.float64) - zero) * scale
 
 
-def log_errors(network: Network, spec: FeatureSpec, standardised: Floats, widths: tuple[int, ...], usable: Mask) -> Floats:
+def log_errors(
+    network: Network, spec: FeatureSpec, standardised: Floats, widths: tuple[int, ...], usable: Mask
+) -> Floats:
     """ln of the mean squared reconstruction error, as members x (WHOLE, TRIMMED) x families x channels.
 
     The error is taken against the unclipped features, since int8 saturates on the very outliers sought.

@@ -26,7 +26,7 @@ class ClockCheck:
             points = [point for point in self._points if counted_s - point[0] <= span_s]
             if error := _rate_error(list(self._points) if span_s == _SPANS_S[0] else points):
                 measured = f"{self._rate_hz / (1 + error):.4g} Hz" if error > -0.99 else "far more"
-                return f"wrong sample rate on all channels ({measured} by the clock, {self._rate_hz:g} Hz stated)"
+                return f"wrong sample rate ({measured} by the clock, {self._rate_hz:g} Hz stated)"
         return None
 
 

@@ -68,7 +68,8 @@ def fault(seen: Vitals, limits: Limits, channel: int, measurable: bool) -> str |
         limits.gravity_g is not None
         and abs(seen.mean_g[c] - limits.gravity_g[c]) > limits.gravity_tolerance_g[c]
     ):
-        return f"turned, or its gain changed (gravity reads {seen.mean_g[c]:.2f} g, not {limits.gravity_g[c]:.2f})"
+        gravity = f"gravity reads {seen.mean_g[c]:.2f} g, not {limits.gravity_g[c]:.2f}"
+        return f"turned, or its gain changed ({gravity})"
     if seen.rms_g[c] < limits.least_rms_g[c]:
         return "dead (far quieter than ever in the baseline)"
     if seen.contrast[c] < limits.least_contrast[c]:
@@ -78,7 +79,7 @@ def fault(seen: Vitals, limits: Limits, channel: int, measurable: bool) -> str |
 
 @helper
 def _pile(x: Samples, sign: float) -> int:
-    """Samples at the extreme, if they far outnumber those one level in. A coarse converter's tail does not."""
+    """Samples at the extreme, if they far outnumber those one level in, unlike a coarse converter's tail."""
     top = second = -np.inf
     at_top = at_second = 0
     for i in range(x.size):

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from kingpost.edge.arrays import Floats, Mask
 
@@ -92,7 +93,7 @@ def _misfit(seen: Floats, mean: Floats, spread: Floats) -> Floats:
 def _guesses(suspects: list[int], gains: Floats, count: int) -> Iterator[tuple[Floats, Miswiring]]:
     """Each possible fault, with the matrix that undoes it."""
 
-    def undo(channels: list[int], block: object) -> Floats:
+    def undo(channels: list[int], block: ArrayLike) -> Floats:
         matrix = np.eye(count)
         matrix[np.ix_(channels, channels)] = block
         return matrix

@@ -19,7 +19,7 @@ _LEAST_SHARE = 0.003
 def injected(
     spec: FeatureSpec, accel_g: Samples, modes: tuple[Mode, ...], rng: np.random.Generator
 ) -> Iterator[Floats]:
-    """The two things that damage does: it lowers frequencies, and it changes how much each mode shows where."""
+    """What damage does: it lowers frequencies, and it changes how much each mode shows where."""
     x = accel_g - accel_g.mean(axis=-1, keepdims=True, dtype=np.float64)
     yield scale_band(x.T, spec.rate_hz, 0, spec.rate_hz, 1 - _DROP).T
     hz = np.fft.rfftfreq(spec.window, 1 / spec.rate_hz)

@@ -8,16 +8,15 @@ import dataclasses
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.linalg import eigh
 from scipy.ndimage import gaussian_filter1d, maximum_filter1d
 from scipy.optimize import least_squares
 from scipy.signal import find_peaks, peak_widths
 
 from kingpost.edge.alarm.drift import HOUR_S
-from kingpost.edge.arrays import Floats, Mask
+from kingpost.edge.arrays import Floats, Indices, Mask
 from kingpost.edge.features.spec import FeatureSpec
-from kingpost.edge.features.spectrum import WHITENING_BINS, whiten
+from kingpost.edge.features.spectrum import WHITENING_BINS, Transforms, whiten
 from kingpost.edge.model.modes import Mode, Tracker
 from kingpost.train.fit.baseline import Baseline
 
@@ -59,7 +58,7 @@ def identify(spec: FeatureSpec, baseline: Baseline, with_modes: bool) -> Identif
     lines_hz = [spec.bin_hz * i for i in find_peaks(tone_share, distance=4)[0] if steady[i]]
     transforms = _long_transforms(spec, baseline, alike)
     peaks = [peak for peak in _peaks(spec, mean, int(alike.sum())) if not steady[round(peak.centre)]]
-    modes = []
+    modes: list[Mode] = []
     for peak in sorted(peaks, key=lambda peak: -peak.prominence):
         room = min((abs(other.centre - peak.centre) for other in peaks if other is not peak), default=np.inf)
         mode = _mode(spec, peak, room, mean, transforms)
@@ -104,7 +103,9 @@ def _peaks(spec: FeatureSpec, mean: Floats, windows: int) -> list[_Peak]:
         bins, shape = find_peaks(channel, _HEIGHT, prominence=least, width=0, wlen=WHITENING_BINS)
         top = (np.minimum(shape["prominences"], 2), shape["left_bases"], shape["right_bases"])
         top_widths = peak_widths(channel, bins, prominence_data=top)[0]
-        for i, prominence, width, top_width in zip(bins, shape["prominences"], shape["widths"], top_widths, strict=True):
+        for i, prominence, width, top_width in zip(
+            bins, shape["prominences"], shape["widths"], top_widths, strict=True
+        ):
             if i > spec.first_bin and top_width < max(0.25 * i, min(4, 0.6 * i)):
                 before, height, after = channel[i - 1 : i + 2]
                 centre = i + (before - after) / (2 * (before - 2 * height + after))
@@ -116,7 +117,7 @@ def _peaks(spec: FeatureSpec, mean: Floats, windows: int) -> list[_Peak]:
     return peaks
 
 
-def _long_transforms(spec: FeatureSpec, baseline: Baseline, alike: Mask) -> NDArray[np.complex64]:
+def _long_transforms(spec: FeatureSpec, baseline: Baseline, alike: Mask) -> Transforms:
     """Of whole windows, six times finer than the features: windows x channels x bins."""
     kept = [
         (samples, chosen) for samples, chosen in zip(baseline.raw, alike, strict=True) if samples is not None
@@ -129,17 +130,18 @@ def _long_transforms(spec: FeatureSpec, baseline: Baseline, alike: Mask) -> NDAr
     return np.fft.rfft(x.astype(np.float32))
 
 
-def _mode(
-    spec: FeatureSpec, peak: _Peak, room: float, mean: Floats, transforms: NDArray[np.complex64]
-) -> Mode:
+def _mode(spec: FeatureSpec, peak: _Peak, room: float, mean: Floats, transforms: Transforms) -> Mode:
     finer = spec.window / spec.segment
     centre, reach = peak.centre * finer, max(4, min(peak.top_width, 0.55 * room) * finer)
-    bins = np.arange(max(2, round(centre - 2 * reach)), min(transforms.shape[-1], round(centre + 2 * reach) + 1))
+    bins = np.arange(
+        max(2, round(centre - 2 * reach)), min(transforms.shape[-1], round(centre + 2 * reach) + 1)
+    )
     away = np.abs(bins - centre) / reach
     band = transforms[..., bins].astype(np.complex128)
     band /= np.sqrt((np.abs(band) ** 2).sum(axis=(1, 2), keepdims=True))
     top, flanks = (
-        np.einsum("wak,wbk->ab", part, part.conj()).real / part.shape[-1] for part in (band[..., away <= 0.3], band[..., away >= 0.8])
+        np.einsum("wak,wbk->ab", part, part.conj()).real / part.shape[-1]
+        for part in (band[..., away <= 0.3], band[..., away >= 0.8])
     )
     # The mix of channels in which the peak stands out most, even from under a stronger mode's tail.
     mix = eigh(top, flanks + _LOADING * np.diag(np.diag(flanks)))[1][:, -1]
@@ -158,7 +160,7 @@ def _mode(
     )
 
 
-def _fit_oscillator(bins: NDArray[np.int64], log_power: Floats, centre: float) -> tuple[float, float]:
+def _fit_oscillator(bins: Indices, log_power: Floats, centre: float) -> tuple[float, float]:
     """The natural frequency, in bins, and the damping ratio. The Hann window's own width is modelled."""
     wider = np.arange(bins[0] - 1, bins[-1] + 2)
 

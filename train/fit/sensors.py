@@ -44,7 +44,7 @@ def fit_limits(spec: FeatureSpec, seen: Vitals) -> Limits:
 
 def sound_windows(baseline: Baseline, limits: Limits, names: tuple[str, ...]) -> Baseline:
     features = baseline.features
-    measurable = np.isfinite(features.fractal).all(axis=-1) & np.isfinite(features.multifractal).all(axis=-1)
+    measurable = np.isfinite(features.fractal.sum(axis=-1) + features.multifractal.sum(axis=-1))
     sound = np.ones(len(baseline), bool)
     causes: Counter[str] = Counter()
     for index in range(len(baseline)):

@@ -140,7 +140,7 @@ def _thermal(time_s: Floats, shifts: Floats, temperature_c: Floats) -> Thermal |
 
 
 def _curves(basis: Floats, shifts: Floats, knots: Floats) -> Floats:
-    """Least absolute deviations, near enough, with slopes pulled to zero and to each other where data are few."""
+    """Least absolute deviations, with slopes pulled to zero and to each other where data are few."""
     slopes = np.diff(np.eye(len(knots)), axis=0) / np.diff(knots)[:, None].clip(1e-3)
     bends = np.diff(slopes, axis=0)
     penalty = 0.1 * slopes.T @ slopes + 0.3 * bends.T @ bends + 1e-9 * np.eye(len(knots))

@@ -20,7 +20,7 @@ _LEAD = 256  # a band-limited impulse response begins a little before its impuls
 
 
 def receptance(modes: truss.Modes, loaded_nodes: list[int]) -> Floats:
-    """Impulse responses (nodes x axes x samples) from vertical force to acceleration, by modal superposition."""
+    """Impulse responses (nodes x axes x samples) from vertical force to acceleration, summed over modes."""
     hz = np.fft.rfftfreq(MEMORY, 1 / RATE_HZ)[:, None]
     each_mode = -(hz**2) / (modes.frequencies_hz**2 - hz**2 + 2j * DAMPING * modes.frequencies_hz * hz)
     participation = modes.shapes[loaded_nodes, 2][:, None] * modes.shapes[truss.SENSOR_NODE]
