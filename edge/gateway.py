@@ -26,6 +26,7 @@ from kingpost.hw.sources import Source
 SILENCE_S = 3.0
 
 _RESET_POLL_S = 1.0
+_ARRAYS = ("shifts", "excess", "doubts")  # of the evidence
 
 
 def run(detector: Detector, source: Source, folder: Path, emit: Callable[[Verdict], None]) -> None:
@@ -102,8 +103,8 @@ class _Gateway:
             self._store.log("baseline", self._baseline_id, "monitoring against a new baseline")
         for item in self._store.recall(self._model_id):
             self._monitor.moment = Moment(item["age_s"], item["date_s"])
-            shifts, excess = np.array(item["shifts"]), np.array(item["excess"])
-            self._monitor.alarm.judge(Evidence(item["age_s"], shifts, excess, item["temperature_c"]))
+            shifts, excess, doubts = (np.array(item[name]) for name in _ARRAYS)
+            self._monitor.alarm.judge(Evidence(item["age_s"], shifts, excess, item["temperature_c"], doubts))
         self._monitor.alarm.latched = self._store.latched(self._baseline_id)
 
     def _follow(self, block: Block) -> None:
@@ -126,7 +127,7 @@ class _Gateway:
         if verdict.onset or (verdict.state == "damage" and self._status.state != "damage"):
             self._store.log("damage", self._baseline_id, verdict.reason)
         if (evidence := verdict.evidence) is not None:
-            arrays = {"shifts": evidence.shifts.tolist(), "excess": evidence.excess.tolist()}
+            arrays = {name: getattr(evidence, name).tolist() for name in _ARRAYS}
             self._unsaved.append(vars(evidence) | arrays | {"date_s": self._monitor.moment.date_s})
         self._show(verdict, at_once=verdict.state != self._status.state)
         self._emit(verdict)

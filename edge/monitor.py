@@ -72,7 +72,7 @@ class Monitor:
             end_s - self._judged_s, self._dater(end_s), self._manifest.alarm.dates_s
         )
         self._judged_s, self._gap_told_s = end_s, -np.inf
-        evidence = Evidence(self.moment.age_s, seen.shifts, seen.excess, window.temperature_c)
+        evidence = Evidence(self.moment.age_s, seen.shifts, seen.excess, window.temperature_c, seen.doubts)
         judgement = self.alarm.judge(evidence)
         gap = f"after a gap of {wording.duration(window.lost / self._rate_hz)}" if window.lost else None
         frequencies_hz = self._manifest.alarm.labels.frequencies_hz * np.exp(seen.shifts / 100)

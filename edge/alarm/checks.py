@@ -63,7 +63,7 @@ def sudden_drop(spec: AlarmSpec, before: Stretch, now: Stretch) -> Finding:
         (_THAW_SCATTER * thaw) ** 2
     )
     covariance += spec.weather.step_covariance(now.age_s - before.age_s)
-    squared = unexplained(change + thaw - FROST_RISE, change + thaw, covariance)
+    squared = unexplained(change + thaw - FROST_RISE, change + thaw + now.doubts + before.doubts, covariance)
     return Finding(squared, change)
 
 

@@ -25,6 +25,7 @@ class Stretch:
     shifts: Floats
     above_low: Floats  # shifts less the lowest expected
     above_high: Floats
+    doubts: Floats
 
 
 def network_excess(excess: Floats) -> tuple[float, float]:
@@ -56,7 +57,7 @@ class Thermometer:
 class History:
     def __init__(self, weather: Weather) -> None:
         self._weather = weather
-        self._rows = np.empty((0, 3 + 3 * len(weather.lowest)))
+        self._rows = np.empty((0, 3 + 4 * len(weather.lowest)))
         self._thermometer = Thermometer()
         self.temperature_c: float | None = None
         self.frost = False
@@ -69,17 +70,18 @@ class History:
         self.temperature_c, self.frost = self._thermometer.read(evidence.age_s, evidence.temperature_c)
         low, high, self.scatter = self._weather.expect(self.temperature_c, self.frost)
         shifts = evidence.shifts
+        most, least = shifts + evidence.doubts, shifts - evidence.doubts
         row = np.concatenate(
-            [(evidence.age_s, *network_excess(evidence.excess)), shifts, shifts - low, shifts - high]
+            [(evidence.age_s, *network_excess(evidence.excess)), shifts, most - low, least - high, most]
         )
         self._rows = np.vstack([self._rows[1 - LENGTH :], row])
 
     def stretch(self, windows: int, back: int = 0) -> Stretch:
         """The latest `windows`, or those that end `back` windows ago."""
         middle = medians(self._rows[len(self) - back - windows : len(self) - back])
-        shifts, above_low, above_high = middle[3:].reshape(3, -1)
+        shifts, above_low, above_high, most = middle[3:].reshape(4, -1)
         age_s, broad, worst = middle[:3].tolist()
-        return Stretch(windows, age_s, broad, worst, shifts, above_low, above_high)
+        return Stretch(windows, age_s, broad, worst, shifts, above_low, above_high, most - shifts)
 
     @property
     def spacing_s(self) -> float:

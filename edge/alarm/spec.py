@@ -53,3 +53,4 @@ class Evidence:
     shifts: Floats
     excess: Floats  # one a channel; empty or NaN where there is none
     temperature_c: float | None = None
+    doubts: Floats | float = 0.0  # how far the loss of channels may have moved each shift

@@ -25,6 +25,7 @@ _SELF_TEST_TOLERANCE = 0.05  # another processor may round a feature to the next
 class Assessment:
     score: float | None  # None: no channel was usable
     shifts: Floats  # one a mode; NaN where it was not seen
+    doubts: Floats  # of the shifts, for the channels set aside
     excess: Floats  # one a channel; NaN where it was set aside
     faults: tuple[str, ...]
 
@@ -43,17 +44,15 @@ class Detector:
         standardised = self.standardised(features)
         usable, faults = self._check_sensors(accel_g, features, standardised)
         if not usable.any():
-            return Assessment(
-                None, np.full(len(manifest.modes), np.nan), np.full(len(usable), np.nan), faults
-            )
+            unseen = np.full(len(manifest.modes), np.nan)
+            return Assessment(None, unseen, unseen, np.full(len(usable), np.nan), faults)
         errors = self.log_errors(standardised, usable)
         shifts = self._tracker.shifts(whiten(features.spectrum), usable)
         score = manifest.fusion.score(
             errors, usable, window_distance(manifest.alarm.weather, shifts, temperature_c)
         )
-        return Assessment(
-            score, shifts, np.where(usable, manifest.fusion.channel_excess(errors), np.nan), faults
-        )
+        excess = np.where(usable, manifest.fusion.channel_excess(errors), np.nan)
+        return Assessment(score, shifts, self._tracker.doubts(usable), excess, faults)
 
     def standardised(self, features: Features) -> Floats:
         return self.manifest.scaling.standardise(

@@ -28,6 +28,7 @@ class Mode:
     template: Floats  # channels x bins: the peak in the whitened spectrum, less its slope, tapered
     match: Floats  # each channel's correlation of the template with the baseline's spectrum
     centre_hz: float  # where the template's peak lies
+    doubt: Floats  # for each channel: how far the shift can be misread without it
     usual_shift: float = 0.0  # of the template, at the baseline's median frequency
 
 
@@ -56,6 +57,7 @@ class Tracker:
             distance = lags[:, None] - whole
             lanczos = np.sinc(distance) * np.sinc(distance / _LOBES) * (np.abs(distance) < _LOBES)
             self._interpolators.append((int(whole[0]), lanczos / lanczos.sum(axis=1, keepdims=True)))
+        self._match = np.array([mode.match for mode in modes])
         self._gaps = 100 * np.diff(np.log([mode.centre_hz for mode in modes]))
 
     def shifts(self, whitened: Floats, usable: Mask) -> Floats:
@@ -70,10 +72,20 @@ class Tracker:
             fit[:] = lanczos @ correlation
         shifts, heights = np.empty((2, len(self._modes)))
         _best_path(fits, self._gaps, shifts, heights)
-        match = np.array([mode.match for mode in self._modes])
-        expected = match @ usable
-        visible = (heights > _LEAST_MATCH * expected) & (expected > _LEAST_SHARE * match.sum(axis=1))
+        expected = self._match @ usable
+        visible = (heights > _LEAST_MATCH * expected) & (expected > _LEAST_SHARE * self._match.sum(axis=1))
         return np.where(visible, shifts - [mode.usual_shift for mode in self._modes], np.nan)
+
+    def doubts(self, usable: Mask) -> Floats:
+        """How far each shift may lie from what all the channels would have shown.
+
+        Training measured the loss of each channel alone. Losing several adds up, and leaves less to go on.
+        """
+        if usable.all() or not self._modes:
+            return np.zeros(len(self._modes))
+        lost = (self._match / self._match.sum(axis=1, keepdims=True))[:, ~usable].clip(0)
+        after_one, after_all = np.maximum([1 - lost.max(axis=1), 1 - lost.sum(axis=1)], _LEAST_SHARE)
+        return np.array([mode.doubt @ ~usable for mode in self._modes]) * (after_one / after_all) ** 2
 
 
 @kernel

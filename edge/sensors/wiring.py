@@ -1,4 +1,4 @@
-"""Faults that show only between channels: a copy, a swap, a turned axis, a changed gain.
+"""Faults that show only between channels: a copy, a loose sensor, a swap, a turned axis, a changed gain.
 
 Damage also changes how channels relate, so a fault is named only if undoing it brings the
 baseline's cross-spectra back.
@@ -16,8 +16,10 @@ from kingpost.edge.arrays import Floats, Mask
 COPY_COHERENCE = 0.998
 
 _SUSPECTS = 4
-_ODD = 2.5  # a channel's mean squared deviation; the baseline's is about 1
-_RESTORED = 0.35  # the share of that deviation which may remain once the fault is undone
+_ODD = 1.6  # a channel's mean squared deviation; the baseline's is about 1
+_RESTORED, _MOST_LEFT = 0.5, 5.0  # how much of it may remain once the fault is undone: as a share, and in all
+_UNRELATED, _RELATED = 0.4, 0.7  # of the coherence that a channel had with the others in the baseline
+_LEAST_COHERENCE = 0.15
 _LEAST_GAIN = 1.35
 _TURNS_DEG = (30, 45, 60, 90, 135, 180, -135, -90, -60, -45, -30)
 
@@ -55,6 +57,8 @@ def diagnose(wiring: Wiring, cross: Floats, usable: Mask) -> list[Miswiring]:
     copies = np.argwhere(np.triu(alike & (np.abs(mean).mean(axis=0) < 0.98), 1))
     if len(copies):
         return [Miswiring((int(a), int(b)), "the same signal (one is a copy)") for a, b in live[copies]]
+    if (loose := _unrelated(seen, mean)) is not None:
+        return [Miswiring((int(live[loose]),), "dead or loose (it no longer moves with the others)")]
     before = _misfit(seen, mean, spread)
     if before.max() < _ODD:
         return []
@@ -69,11 +73,24 @@ def diagnose(wiring: Wiring, cross: Floats, usable: Mask) -> list[Miswiring]:
     guess = guesses[best][1]
     involved = list(guess.channels)
     remaining, original = after[best, involved].mean(), before[involved].mean()
-    if original < _ODD or remaining > _RESTORED * original or remaining > 2 * _ODD:
+    if original < _ODD or remaining > _RESTORED * original or remaining > _MOST_LEFT:
         return []
     if len(live) == 2 and len(involved) == 1:  # with no third channel, either may be the one
         return [Miswiring(tuple(live.tolist()), f"one of them {guess.description}", True)]
     return [Miswiring(tuple(sorted(live[involved].tolist())), guess.description, guess.harmless)]
+
+
+def _unrelated(seen: Floats, mean: Floats) -> int | None:
+    """The one channel, if any, that has lost its coherence with the rest while they have kept theirs."""
+    others = ~np.eye(seen.shape[-1], dtype=bool)
+    now, usual = ((matrix**2).mean(axis=0) for matrix in (seen, mean))
+    c = int(np.argmin(now.sum(axis=1, where=others) / (usual.sum(axis=1, where=others) + 1e-9)))
+    own = others[c].copy()
+    others[c] = others[:, c] = False
+    if not others.any() or min(usual[c, own].mean(), usual[others].mean()) < _LEAST_COHERENCE**2:
+        return None
+    lost = now[c, own].sum() < _UNRELATED**2 * usual[c, own].sum()
+    return c if lost and now[others].sum() > _RELATED**2 * usual[others].sum() else None
 
 
 def _deviation(seen: Floats, mean: Floats) -> Floats:

@@ -13,11 +13,13 @@ from scipy.ndimage import gaussian_filter1d, maximum_filter1d
 from scipy.optimize import least_squares
 from scipy.signal import find_peaks, peak_widths
 
+from kingpost.edge.alarm.distance import medians
 from kingpost.edge.alarm.drift import HOUR_S
+from kingpost.edge.alarm.machine import HORIZONS
 from kingpost.edge.arrays import Floats, Indices, Mask
 from kingpost.edge.features.spec import FeatureSpec
 from kingpost.edge.features.spectrum import WHITENING_BINS, Transforms, whiten
-from kingpost.edge.model.modes import Mode, Tracker
+from kingpost.edge.model.modes import SHIFTS, Mode, Tracker
 from kingpost.train.fit.baseline import Baseline
 
 MOST_MODES = 12
@@ -28,6 +30,7 @@ _TONE_SHARE = 0.15  # of windows in which a peak was steady
 _MAINS_HZ = (50, 60)
 _LEAST_VISIBLE, _MOST_SCATTER = 0.5, 2.5
 _LOADING = 0.1
+_DOUBT_TRACKS, _DOUBT_MARGIN = 2000, 1.25
 _HANN_LEAKAGE = (1 / 6, 2 / 3, 1 / 6)
 
 
@@ -73,11 +76,14 @@ def identify(spec: FeatureSpec, baseline: Baseline, with_modes: bool) -> Identif
     if not all(followed := [_can_be_followed(column) for column in shifts.T]):
         modes = [mode for mode, kept in zip(modes, followed, strict=True) if kept]
         shifts = _track(spec, modes, whitened)
+    doubts = _doubts(spec, modes, whitened[~baseline.straddling], shifts[~baseline.straddling])
     # A shift of zero becomes the baseline's median, with the fitted frequency moved to match.
     for j, column in enumerate(shifts.T):
         usual = float(np.nanmedian(column))
         frequency_hz = modes[j].frequency_hz * np.exp((usual - np.nanmedian(column[alike])) / 100)
-        modes[j] = dataclasses.replace(modes[j], frequency_hz=float(frequency_hz), usual_shift=usual)
+        modes[j] = dataclasses.replace(
+            modes[j], frequency_hz=float(frequency_hz), usual_shift=usual, doubt=doubts[j].round(3)
+        )
         column -= usual
     return Identified(tuple(modes), tuple(sorted(round(float(hz), 3) for hz in lines_hz)), shifts, mean)
 
@@ -157,6 +163,7 @@ def _mode(spec: FeatureSpec, peak: _Peak, room: float, mean: Floats, transforms:
         template,
         (template * mean[:, first_bin : first_bin + template.shape[1]]).sum(axis=1),
         float(peak.centre * spec.bin_hz),
+        np.zeros(len(mean)),
     )
 
 
@@ -202,9 +209,22 @@ def _is_line(spec: FeatureSpec, mode: Mode) -> bool:
     )
 
 
-def _track(spec: FeatureSpec, modes: list[Mode], whitened: Floats) -> Floats:
-    tracker, usable = Tracker(spec, tuple(modes)), np.ones(whitened.shape[1], bool)
+def _track(spec: FeatureSpec, modes: list[Mode], whitened: Floats, without: int = -1) -> Floats:
+    tracker, usable = Tracker(spec, tuple(modes)), np.arange(whitened.shape[1]) != without
     return np.array([tracker.shifts(window.astype(np.float64), usable) for window in whitened])
+
+
+def _doubts(spec: FeatureSpec, modes: list[Mode], whitened: Floats, shifts: Floats) -> Floats:
+    """Modes x channels: the most that losing the channel moved the alarm's shortest median, and a margin."""
+    size, channels = HORIZONS[0], whitened.shape[1]
+    count = min(len(whitened) // size + 1, max(6, _DOUBT_TRACKS // (size * channels)))
+    stretches = np.linspace(0, len(whitened) - size, count).astype(int)[:, None] + np.arange(size)
+    moved = [
+        [medians(_track(spec, modes, whitened[rows], c)) - medians(shifts[rows]) for rows in stretches]
+        for c in range(channels)
+    ]
+    most = np.fmax.reduce(np.abs(moved), axis=1).T
+    return np.nan_to_num(_DOUBT_MARGIN * most, nan=SHIFTS[-1])
 
 
 def _can_be_followed(shifts: Floats) -> bool:
