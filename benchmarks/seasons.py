@@ -6,6 +6,8 @@ python benchmarks/seasons.py [--seed N]
 import argparse
 import copy
 import dataclasses
+import functools
+import statistics
 
 from common import fit, share
 
@@ -16,46 +18,61 @@ from kingpost.train.evaluate import unlatched
 from kingpost.train.simulator.seasons import FIRST_NEW_YEAR_S, Change, outdoors
 
 STRETCH_S = 30
+BASELINES = [(0, 365), (0, 7), (91, 98), (182, 189), (273, 280)]  # days; 0 is 1 January
+TRIAL_EVERY_DAYS, MODES = 28, 3
 
 
-def main(seed):
-    history = list(outdoors(0, 730, HOUR_S, STRETCH_S, seed))
+@functools.cache
+def simulated(day, seed, change=None):
+    return list(outdoors(day, 1, HOUR_S, STRETCH_S, seed, change))
 
-    def days(first, last, thermometer, change=None):
-        blocks = history[24 * first : 24 * last]
-        if change:
-            blocks = list(outdoors(first, last - first, HOUR_S, STRETCH_S, seed, change))
-        blocks = [
-            dataclasses.replace(
-                block,
-                index=block.index - blocks[0].index,
-                lost=block.lost * (block is not blocks[0]),
-                temperature_c=block.temperature_c if thermometer else None,
-            )
-            for block in blocks
-        ]
-        return in_memory(blocks, FIRST_NEW_YEAR_S + first * DAY_S)
 
-    for first, last in [(0, 365), (10, 17), (100, 107), (190, 197), (280, 287)]:
-        for thermometer in (True, False):
-            detector = fit([days(first, last, thermometer)])
-            monitor, found, delays = Monitor(detector), [], []
-            for start in range(last, last + 365, 73):  # five times in the year, a copy meets a sudden drop
-                found += unlatched(monitor, [days(start, start + 73, thermometer)])
-                trial = Monitor(detector)
-                trial.alarm, trial.moment = copy.deepcopy(monitor.alarm), monitor.moment
-                change = Change(start + 73, mode=len(delays) % 3, drop=0.05)
-                after = unlatched(trial, [days(start + 73, start + 74, thermometer, change)])
-                delays.append(next((f"{hour:2} h" for hour, v in enumerate(after, 1) if v.alarming), "  no"))
-            print(
-                f"baseline days {first:3} to {last:3}, {'with' if thermometer else '  no'} thermometer: "
-                f"{sum(v.onset for v in found)} false episodes, {share(found, 'normal'):4.0%} normal, "
-                f"{share(found, 'watch'):3.0%} watch; 5 % drop flagged in {', '.join(delays)}",
-                flush=True,
-            )
+def days(first, last, seed, thermometer, change=None):
+    return [
+        in_memory(
+            [
+                b if thermometer else dataclasses.replace(b, temperature_c=None)
+                for b in simulated(day, seed, change)
+            ],
+            FIRST_NEW_YEAR_S + day * DAY_S,
+        )
+        for day in range(first, last)
+    ]
+
+
+def hours_to_flag(detector, monitor, day, seed, thermometer, mode):
+    """A copy of the gateway meets a sudden 5 % drop in one mode."""
+    trial = Monitor(detector)
+    spec = detector.manifest.alarm
+    shared = {id(part): part for part in (spec, spec.weather)}
+    trial.alarm, trial.moment = copy.deepcopy(monitor.alarm, shared), monitor.moment
+    after = unlatched(trial, days(day, day + 1, seed, thermometer, Change(day, mode=mode, drop=0.05)))
+    return next((hour for hour, verdict in enumerate(after, 1) if verdict.onset), None)
+
+
+def study(first, last, seed, thermometer):
+    detector = fit(days(first, last, seed, thermometer))
+    monitor, found, trials = Monitor(detector), [], []
+    for day in range(last, last + 365):
+        if day % TRIAL_EVERY_DAYS == TRIAL_EVERY_DAYS // 2:
+            trials += [
+                (day, hours_to_flag(detector, monitor, day, seed, thermometer, m)) for m in range(MODES)
+            ]
+        found += unlatched(monitor, days(day, day + 1, seed, thermometer))
+    hours = [hour for _, hour in trials if hour]
+    print(
+        f"baseline days {first:3} to {last:3}, {'with' if thermometer else '  no'} thermometer: "
+        f"{sum(v.onset for v in found)} false episodes, {share(found, 'normal'):4.0%} normal, "
+        f"{share(found, 'watch'):3.0%} watch; {len(hours)} of {len(trials)} drops flagged within a day, "
+        f"median {statistics.median(hours):g} h; missed on days {[day for day, hour in trials if not hour]}",
+        flush=True,
+    )
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seed", type=int, default=0)
-    main(parser.parse_args().seed)
+    arguments = parser.parse_args()
+    for baseline in BASELINES:
+        for with_thermometer in (True, False):
+            study(*baseline, arguments.seed, with_thermometer)

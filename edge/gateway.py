@@ -12,6 +12,7 @@ import numpy as np
 from kingpost.edge import status
 from kingpost.edge.alarm import history
 from kingpost.edge.alarm.drift import DAY_S
+from kingpost.edge.alarm.frost import Floor
 from kingpost.edge.alarm.machine import Alarm
 from kingpost.edge.alarm.spec import Evidence
 from kingpost.edge.model.detector import Detector
@@ -103,6 +104,10 @@ class _Gateway:
             self._store.log("baseline", self._baseline_id, "monitoring against a new baseline")
         for item in self._store.recall(self._model_id):
             self._monitor.moment = Moment(item["age_s"], item["date_s"])
+            floor = item["floor"]  # the one thing that the alarm remembers for longer than its windows
+            self._monitor.alarm.history.floor = Floor(
+                np.array(floor["shifts"]), floor["thawed"], floor["risen_s"]
+            )
             shifts, excess, doubts = (np.array(item[name]) for name in _ARRAYS)
             self._monitor.alarm.judge(Evidence(item["age_s"], shifts, excess, item["temperature_c"], doubts))
         self._monitor.alarm.latched = self._store.latched(self._baseline_id)
@@ -128,7 +133,12 @@ class _Gateway:
             self._store.log("damage", self._baseline_id, verdict.reason)
         if (evidence := verdict.evidence) is not None:
             arrays = {name: getattr(evidence, name).tolist() for name in _ARRAYS}
-            self._unsaved.append(vars(evidence) | arrays | {"date_s": self._monitor.moment.date_s})
+            floor = self._monitor.alarm.history.floor
+            rest = {
+                "date_s": self._monitor.moment.date_s,
+                "floor": vars(floor) | {"shifts": floor.shifts.tolist()},
+            }
+            self._unsaved.append(vars(evidence) | arrays | rest)
         self._show(verdict, at_once=verdict.state != self._status.state)
         self._emit(verdict)
 

@@ -16,7 +16,6 @@ from kingpost.edge.arrays import Floats
 
 _FROST_CAN_SET_IN_S = 2 * HOUR_S
 _THAW_SCATTER = 0.3  # modes do not all thaw in step
-_FROZEN_SHIFT = 1.0  # a mode this far above the baseline's lowest may be frozen
 
 # One standard deviation of the network's excess log error under traffic and weather that the baseline
 # has not seen. The first always applies; `damage` adds the second, growing to the third over some hours.
@@ -40,25 +39,22 @@ class Finding:
 
 def departure(spec: AlarmSpec, history: History, now: Stretch) -> Finding:
     """From all that the baseline showed."""
-    return _modal(spec, history, now, now.above_high, 0)
+    return _modal(spec, history, now, now.above_high, now.above_low, 0)
 
 
 def beyond_weather(spec: AlarmSpec, history: History, now: Stretch) -> Finding:
     """The same, allowing for the weather that the baseline has not seen."""
     corrected = history.scatter is not spec.weather.plain
     unseen = spec.unseen_share**2 * unseen_covariance(now.age_s, len(now.shifts), corrected)
-    return _modal(spec, history, now, now.above_high - FROST_RISE * _may_be_frozen(history, now), unseen)
+    least = now.above_high - FROST_RISE * _may_be_frozen(history, now)
+    return _modal(spec, history, now, least, now.above_low + FROST_RISE * spec.weather.frozen, unseen)
 
 
-def sudden_drop(spec: AlarmSpec, before: Stretch, now: Stretch) -> Finding:
-    """Against the stretch before. A thaw takes back the same share of every mode's rise, and no more."""
+def sudden_drop(spec: AlarmSpec, history: History, before: Stretch, now: Stretch) -> Finding:
+    """Against the stretch before, less what a thaw explains."""
     change = now.shifts - before.shifts
-    risen = np.maximum(before.shifts - spec.weather.lowest, 0)
-    frozen = np.isfinite(change) & (risen > _FROZEN_SHIFT)
-    thaw = np.zeros(len(change))
-    if frozen.any():
-        share = np.clip(np.median(-change[frozen] / risen[frozen]), 0, 1)
-        thaw = np.nan_to_num(share * risen)
+    mild = history.mild_since_s <= before.age_s - (now.age_s - before.age_s) / 2
+    thaw = np.zeros(len(change)) if mild else history.floor.thaw(before.shifts, change)
     covariance = 2 * MEDIAN_VARIANCE / now.windows * spec.weather.plain.noise + np.diag(
         (_THAW_SCATTER * thaw) ** 2
     )
@@ -93,8 +89,10 @@ def _may_be_frozen(history: History, now: Stretch) -> bool:
     return history.frost or (history.temperature_c is None and now.age_s > _FROST_CAN_SET_IN_S)
 
 
-def _modal(spec: AlarmSpec, history: History, now: Stretch, least: Floats, unseen: Floats | float) -> Finding:
+def _modal(
+    spec: AlarmSpec, history: History, now: Stretch, least: Floats, most: Floats, unseen: Floats | float
+) -> Finding:
     covariance = history.scatter.covariance(now.windows) * spec.modal_inflation.get(now.windows, 1)
-    squared = history.scatter.distance(least, now.above_low, covariance + unseen)
+    squared = history.scatter.distance(least, most, covariance + unseen)
     moved = np.clip(0, now.above_high, now.above_low)
     return Finding(squared, moved)

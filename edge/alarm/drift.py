@@ -14,7 +14,6 @@ from kingpost.edge.arrays import Floats
 HOUR_S, DAY_S, YEAR_S = 3600.0, 86400.0, 365.25 * 86400
 
 FROST_C = 2.0  # a thermometer may read this much above the coldest part of the deck
-FROST_LINGERS_S = 3 * DAY_S  # after it last read below zero
 FROST_RISE = 25.0  # frozen asphalt, ballast and soil only ever stiffen, by up to about half this
 
 # One standard deviation of the change that weather makes to all modes together, by the time it has had.
@@ -52,7 +51,6 @@ class Thermal:
     shifts: Floats  # knots x modes
     slopes: Floats  # (colder, warmer) x (least, most) x modes: what is plausible beyond the knots, per degree
     seen_c: tuple[float, float]
-    frozen: bool  # the whole baseline may have been in frost, so a thaw may lower every mode
     scatter: Scatter
 
     def envelope(self, temperature_c: float, frost: bool) -> tuple[Floats, Floats]:
@@ -60,7 +58,7 @@ class Thermal:
         expected = np.array([np.interp(temperature_c, self.knots_c, column) for column in self.shifts.T])
         beyond_c = temperature_c - np.clip(temperature_c, self.knots_c[0], self.knots_c[-1])
         low, high = expected + np.sort(beyond_c * self.slopes[int(beyond_c > 0)], axis=0)
-        return low - FROST_RISE * (self.frozen and temperature_c > self.knots_c[0]), high + FROST_RISE * frost
+        return low, high + FROST_RISE * frost
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,8 +67,9 @@ class Weather:
     thermal: Thermal | None
     lowest: Floats  # the range of the baseline's smoothed shifts
     highest: Floats
+    frozen: bool  # the baseline may never have thawed, so every mode may yet fall
     step_lags_s: Floats
-    step_covariances: Floats  # of the change across each lag
+    step_covariances: Floats  # of the change across each lag, out of frost
 
     def expect(self, temperature_c: float | None, frost: bool) -> tuple[Floats, Floats, Scatter]:
         if self.thermal is None or temperature_c is None:

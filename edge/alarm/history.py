@@ -5,13 +5,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from kingpost.edge.alarm.distance import medians
-from kingpost.edge.alarm.drift import DAY_S, FROST_C, FROST_LINGERS_S, Scatter, Weather
+from kingpost.edge.alarm.drift import Scatter, Weather
+from kingpost.edge.alarm.frost import Floor, Thermometer
 from kingpost.edge.alarm.spec import Evidence
 from kingpost.edge.arrays import Floats
 
 LENGTH = 243
 
-_STUCK_THERMOMETER_S = DAY_S
+_FLOOR_WINDOWS, _LOST_WINDOWS = 27, 27
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,31 +37,16 @@ def network_excess(excess: Floats) -> tuple[float, float]:
     return float(ordered[: max(1, len(ordered) - 2)].mean()), float(ordered[-1])
 
 
-class Thermometer:
-    """Whether to believe a reading, and whether the structure may be frozen."""
-
-    def __init__(self) -> None:
-        self._last_c: float | None = None
-        self._changed_s = 0.0
-        self._below_zero_s = -np.inf
-
-    def read(self, time_s: float, temperature_c: float | None) -> tuple[float | None, bool]:
-        if temperature_c != self._last_c:
-            self._last_c, self._changed_s = temperature_c, time_s
-        if temperature_c is None or time_s - self._changed_s > _STUCK_THERMOMETER_S:
-            return None, False
-        if temperature_c < 0:
-            self._below_zero_s = time_s
-        return temperature_c, temperature_c < FROST_C or time_s - self._below_zero_s < FROST_LINGERS_S
-
-
 class History:
     def __init__(self, weather: Weather) -> None:
         self._weather = weather
         self._rows = np.empty((0, 3 + 4 * len(weather.lowest)))
         self._thermometer = Thermometer()
+        self._unseen = 0  # windows in a row that showed no mode
         self.temperature_c: float | None = None
         self.frost = False
+        self.mild_since_s = np.inf  # since when a thermometer has ruled frost out
+        self.floor = Floor(weather.lowest, thawed=not weather.frozen)
         self.scatter: Scatter = weather.plain
 
     def __len__(self) -> int:
@@ -75,6 +61,14 @@ class History:
             [(evidence.age_s, *network_excess(evidence.excess)), shifts, most - low, least - high, most]
         )
         self._rows = np.vstack([self._rows[1 - LENGTH :], row])
+        self._unseen = self._unseen + 1 if shifts.size and np.isnan(shifts).all() else 0
+        mild = self.temperature_c is not None and not self.frost
+        self.mild_since_s = min(self.mild_since_s, evidence.age_s) if mild else np.inf
+        if len(self) >= _FLOOR_WINDOWS:
+            self.floor = self.floor.after(evidence.age_s, self.stretch(_FLOOR_WINDOWS).shifts, mild)
+
+    def modes_lost(self) -> bool:
+        return self._unseen >= _LOST_WINDOWS
 
     def stretch(self, windows: int, back: int = 0) -> Stretch:
         """The latest `windows`, or those that end `back` windows ago."""

@@ -16,7 +16,7 @@ from kingpost.edge.arrays import Floats
 
 State = Literal["normal", "watch", "damage", "unknown"]
 
-# Medians over this many windows: the shortest flags a gross change after five, the longest a subtle one.
+# Medians over this many windows. A gross change tips the shortest after five; a subtle one needs the longest.
 HORIZONS = (9, 15, 27, 81, 243)
 _STEP_HORIZONS = (9, 27, 81)
 _GLANCE = 3  # windows that can raise `watch`, and no more
@@ -56,7 +56,7 @@ def threshold(spec: AlarmSpec, windows: int, spacing_s: float) -> float:
 class Alarm:
     def __init__(self, spec: AlarmSpec) -> None:
         self._spec = spec
-        self._history = History(spec.weather)
+        self.history = History(spec.weather)
         self._step: _Step | None = None
         self._alarming = False
         self.latched: str | None = None  # the reason for `damage`; only a new Alarm is without it again
@@ -68,15 +68,18 @@ class Alarm:
         return Judgement("unknown", reason)
 
     def judge(self, evidence: Evidence) -> Judgement:
-        spec, history = self._spec, self._history
+        spec, history = self._spec, self.history
         history.add(evidence)
         stretches = [history.stretch(windows) for windows in HORIZONS if windows <= len(history)]
         glance = history.stretch(min(_GLANCE, len(history)))
         departures = [(now, checks.departure(spec, history, now)) for now in (*stretches, glance)]
         departed = [(now, found) for now, found in departures if found.z > self._limit(now, self._alarming)]
-        cause = self._gross_or_lasting(evidence, stretches, [now for now, _ in departed]) or self._sudden(
-            stretches, bool(departed) or history.frost
+        # Frost widens what counts as usual so far that a drop can hide inside it.
+        in_doubt = (
+            bool(departed) or history.frost or spec.weather.frozen or history.scatter.directions.size > 0
         )
+        cause = self._gross_or_lasting(evidence, stretches, [now for now, _ in departed])
+        cause = cause or self._sudden(stretches, in_doubt)
         onset, self._alarming = bool(cause) and not self._alarming, bool(cause)
         conditions = wording.conditions(spec, history.temperature_c, evidence.temperature_c)
         if cause:
@@ -90,6 +93,8 @@ class Alarm:
             return Judgement(
                 "watch", wording.join(wording.modes(spec, found.moved, now.shifts), advice, conditions)
             )
+        if history.modes_lost():
+            return Judgement("watch", wording.join(wording.MODES_LOST, conditions))
         for now in (*stretches, glance):
             for wander, excess in ((spec.broad, now.broad), (spec.worst, now.worst)):
                 if checks.network_departure(spec, wander, excess, now.windows) > self._limit(now, False):
@@ -100,12 +105,12 @@ class Alarm:
         return Judgement("normal", wording.join("like the baseline", conditions, wording.provisional(spec)))
 
     def _limit(self, now: Stretch, holding: bool) -> float:
-        return threshold(self._spec, now.windows, self._history.spacing_s) - _RELEASE * holding
+        return threshold(self._spec, now.windows, self.history.spacing_s) - _RELEASE * holding
 
     def _gross_or_lasting(
         self, evidence: Evidence, stretches: list[Stretch], departed: list[Stretch]
     ) -> str | None:
-        spec, history = self._spec, self._history
+        spec, history = self._spec, self.history
         for now in stretches:
             if now in departed:
                 found = checks.beyond_weather(spec, history, now)
@@ -126,9 +131,9 @@ class Alarm:
                 return self._step.reason
             self._step = None
         for now in stretches:
-            if in_doubt and now.windows in _STEP_HORIZONS and len(self._history) >= 2 * now.windows:
-                before = self._history.stretch(now.windows, back=now.windows)
-                found = checks.sudden_drop(self._spec, before, now)
+            if in_doubt and now.windows in _STEP_HORIZONS and len(self.history) >= 2 * now.windows:
+                before = self.history.stretch(now.windows, back=now.windows)
+                found = checks.sudden_drop(self._spec, self.history, before, now)
                 if found.z > self._limit(now, False):
                     drop = np.minimum(np.nan_to_num(found.moved), 0)
                     within = wording.duration(now.age_s - before.age_s)

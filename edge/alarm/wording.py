@@ -11,6 +11,7 @@ from kingpost.edge.arrays import Floats
 ASK_FOR_BASELINE = (
     "weather that the baseline has not seen could explain it: lengthen the baseline (train --extend)"
 )
+MODES_LOST = "none of the baseline's modes can be made out: check the sensors and their mounts"
 WAITING = "not yet enough to flag"
 
 _MODES_NAMED = 3

@@ -10,12 +10,16 @@ from kingpost.edge.features.kernel import kernel
 from kingpost.edge.features.spec import FeatureSpec
 
 # A shift is 100 ln(f / f_baseline): a percentage, near enough.
-SHIFTS = np.arange(-20.0, 20.1, 0.25)
+# The range takes in a hard frost, and damage that follows the thaw of a frozen baseline.
+SHIFTS = np.arange(-26.0, 20.1, 0.25)
 
 _LOBES = 4  # of the Lanczos kernel that carries a correlation from whole bins to SHIFTS
 _COST_PER_SHIFT = 0.03  # in the units of the correlation
 _FREE_DIFFERENCE, _COST_PER_DIFFERENCE = 3.0, 0.12  # between the shifts of neighbouring modes
 _LEAST_MATCH = 0.35  # of the correlation that the baseline has with itself
+_CLEAR_OF_NOISE = 2.5  # standard deviations of the correlation with a featureless spectrum
+# A mode this faint comes and goes. While it is gone, a peak far from its place is some other peak.
+_FAINT, _FAINT_REACH = 7.0, 6.0
 _LEAST_SHARE = 0.2  # of a mode's template that must lie in usable channels
 
 
@@ -58,6 +62,11 @@ class Tracker:
             lanczos = np.sinc(distance) * np.sinc(distance / _LOBES) * (np.abs(distance) < _LOBES)
             self._interpolators.append((int(whole[0]), lanczos / lanczos.sum(axis=1, keepdims=True)))
         self._match = np.array([mode.match for mode in modes])
+        self._noise = np.array([np.linalg.norm(mode.template) for mode in modes]) * math.sqrt(
+            spec.segment / spec.window
+        )
+        faint = [mode.match.sum() for mode in modes] < _FAINT * self._noise
+        self._reach = np.where(faint, _FAINT_REACH, np.inf)
         self._gaps = 100 * np.diff(np.log([mode.centre_hz for mode in modes]))
 
     def shifts(self, whitened: Floats, usable: Mask) -> Floats:
@@ -74,6 +83,7 @@ class Tracker:
         _best_path(fits, self._gaps, shifts, heights)
         expected = self._match @ usable
         visible = (heights > _LEAST_MATCH * expected) & (expected > _LEAST_SHARE * self._match.sum(axis=1))
+        visible &= (heights > _CLEAR_OF_NOISE * self._noise) & (np.abs(shifts) <= self._reach)
         return np.where(visible, shifts - [mode.usual_shift for mode in self._modes], np.nan)
 
     def doubts(self, usable: Mask) -> Floats:

@@ -73,7 +73,9 @@ def identify(spec: FeatureSpec, baseline: Baseline, with_modes: bool) -> Identif
             modes.append(mode)
     modes.sort(key=lambda mode: mode.centre_hz)
     shifts = _track(spec, modes, whitened)
-    if not all(followed := [_can_be_followed(column) for column in shifts.T]):
+    level = baseline.features.spectrum.mean(axis=(1, 2)) + 2 * np.log(baseline.vitals.rms_g.max(axis=1))
+    loud = level >= np.quantile(level, 0.75)
+    if not all(followed := [_can_be_followed(column, loud) for column in shifts.T]):
         modes = [mode for mode, kept in zip(modes, followed, strict=True) if kept]
         shifts = _track(spec, modes, whitened)
     doubts = _doubts(spec, modes, whitened[~baseline.straddling], shifts[~baseline.straddling])
@@ -224,9 +226,11 @@ def _doubts(spec: FeatureSpec, modes: list[Mode], whitened: Floats, shifts: Floa
         for c in range(channels)
     ]
     most = np.fmax.reduce(np.abs(moved), axis=1).T
-    return np.nan_to_num(_DOUBT_MARGIN * most, nan=SHIFTS[-1])
+    return np.nan_to_num(_DOUBT_MARGIN * most, nan=np.ptp(SHIFTS))
 
 
-def _can_be_followed(shifts: Floats) -> bool:
-    seen = shifts[np.isfinite(shifts)]
-    return len(seen) >= _LEAST_VISIBLE * len(shifts) and np.median(np.abs(np.diff(seen))) < _MOST_SCATTER
+def _can_be_followed(shifts: Floats, loud: Mask) -> bool:
+    """Stronger shaking brings a mode out, but drowns an idling engine."""
+    seen = np.isfinite(shifts)
+    visible = min(seen.mean(), seen[loud].mean())
+    return visible >= _LEAST_VISIBLE and np.median(np.abs(np.diff(shifts[seen]))) < _MOST_SCATTER

@@ -24,8 +24,10 @@ _SEGMENTS, _SHORTEST_SEGMENT = 6, 128
 _SLOTS, _SHORTEST_SLOT = 60, 32
 _PAPER_WINDOW_S, _PAPER_SLOTS = 20.0, 20
 _FIRST_BIN, _MOST_BINS, _LEAST_BINS = 3, 2048, 100
-_USABLE_BAND = 0.45  # of the rate; above it, anti-alias filters shape the spectrum
-_SEARCHED_BAND = 0.49  # the band does go on past it to take in a resonance
+_USABLE_BAND = (
+    0.45  # of the rate; above it, anti-alias filters shape the spectrum; only a resonance takes the band on
+)
+_PEAK_BANDS = 25
 _ENOUGH_S, _PROBE_VALUES = 24 * 600, 1 << 22
 
 
@@ -114,12 +116,12 @@ def _resonances(runs: list[Floats], rate_hz: float) -> Floats:
     segment = int(min(max((run.shape[1] for run in runs), default=0), total // 24, 60 * rate_hz))
     if segment < 64:
         return np.empty(0)
-    last = int(_SEARCHED_BAND * segment)
+    last = segment // 2
     long_enough = [np.nan_to_num(run, posinf=0, neginf=0) for run in runs if run.shape[1] >= segment]
     transforms = np.concatenate([short_transforms(run, segment, last) for run in long_enough], axis=1)
     spectrum, _ = log_spectrum(transforms, cycles_per_bin=0)
     centres_hz = band_centres(_FIRST_BIN, last) * rate_hz / segment
-    peaks = [
-        find_peaks(channel, prominence=1.2, wlen=25)[0] for channel in band_means(spectrum, _FIRST_BIN, last)
-    ]
-    return centres_hz[np.concatenate(peaks)]
+    # Mirrored at the top, as a sampled spectrum is, so that a resonance just under it is a peak too.
+    bands = np.pad(band_means(spectrum, _FIRST_BIN, last), ((0, 0), (0, _PEAK_BANDS)), "reflect")
+    peaks = np.concatenate([find_peaks(channel, prominence=1.2, wlen=_PEAK_BANDS)[0] for channel in bands])
+    return centres_hz[peaks[peaks < len(centres_hz)]]

@@ -1,11 +1,13 @@
 """Learning how the healthy structure's frequencies move: with temperature, and without a thermometer."""
 
+import dataclasses
+
 import numpy as np
 
 from kingpost.edge.alarm.distance import MEDIAN_VARIANCE, medians
 from kingpost.edge.alarm.drift import DAY_S, Scatter, Thermal, Weather
-from kingpost.edge.alarm.history import Thermometer
-from kingpost.edge.arrays import Floats
+from kingpost.edge.alarm.frost import FROZEN_SHIFT, Thermometer
+from kingpost.edge.arrays import Floats, Mask
 from kingpost.train.fit.folds import FOLDS, time_folds
 
 _SMOOTHING = 9
@@ -14,6 +16,7 @@ _SHOWN_BY_S, _UNSHOWN = (0, 7 * DAY_S, 60 * DAY_S), (4, 2, 1)  # factors on the 
 _SHRINKAGE = 0.3  # of correlations, towards none
 _WIDE_DRIFT, _MOST_DIRECTIONS = 0.75, 2  # a direction is freed once its standard deviation passes this
 _KNOT_SPACING_C, _KNOWN_SLOPE_RANGE_C = 8.0, 3.0
+_FROSTY_SHARE, _LONGEST_FROST_S = 0.25, 120 * DAY_S  # with no thermometer, frost shows only in the shifts
 _UNKNOWN_SLOPE, _SLOPE_DOUBT = 0.15, 0.02  # per cent a degree
 
 
@@ -21,9 +24,25 @@ def fit_weather(time_s: Floats, shifts: Floats, temperature_c: Floats) -> Weathe
     """Shifts are windows x modes, about their median; NaN marks what was not measured."""
     smooth, smooth_s = _smoothed(shifts, time_s)
     plain = _scatter(shifts, time_s)
-    lags_s, covariances = _steps(smooth, smooth_s, plain.noise * MEDIAN_VARIANCE / _smoothing(shifts))
     lowest, highest = np.quantile(smooth, [0.02, 0.98], axis=0)
-    return Weather(plain, _thermal(time_s, shifts, temperature_c), lowest, highest, lags_s, covariances)
+    span_s = time_s[-1] - time_s[0]
+    risen = (smooth - lowest > FROZEN_SHIFT).any(axis=1) & (span_s > DAY_S)
+    believed, mild = _readings(time_s, temperature_c)
+    if believed.mean() < 0.5 or not shifts.shape[1]:
+        thermal, unfrozen = None, ~risen
+        frozen = bool(risen.mean() > _FROSTY_SHARE and span_s < _LONGEST_FROST_S)
+    else:
+        frozen = bool(mild.sum() < max(12, 0.1 * believed.sum()))
+        rows = believed if frozen else mild
+        seen_c = (float(temperature_c[believed].min()), float(temperature_c[believed].max()))
+        thermal = _thermal(time_s[rows], shifts[rows], temperature_c[rows], seen_c)
+        if frozen:  # its slopes are the frost's, and say nothing of warmer days
+            thermal = dataclasses.replace(thermal, slopes=0 * thermal.slopes)
+        unfrozen = mild[np.searchsorted(time_s, smooth_s)]
+    lags_s, covariances = _steps(
+        smooth, smooth_s, unfrozen & (not frozen), plain.noise * MEDIAN_VARIANCE / _smoothing(shifts)
+    )
+    return Weather(plain, thermal, lowest, highest, frozen, lags_s, covariances)
 
 
 def noise_and_slow(values: Floats, time_s: Floats) -> tuple[float, float]:
@@ -92,13 +111,13 @@ def _scatter(rows: Floats, time_s: Floats) -> Scatter:
     return Scatter(noise, slow, directions, reach, below)
 
 
-def _steps(smooth: Floats, time_s: Floats, noise: Floats) -> tuple[Floats, Floats]:
+def _steps(smooth: Floats, time_s: Floats, usable: Mask, noise: Floats) -> tuple[Floats, Floats]:
     """The covariance of the change across each lag, doubling from a few windows to half the baseline."""
     lags_s, covariances = [0.0], [0 * noise]
     lag_s = 4 * max(float(np.median(np.diff(time_s))), 1e-3)
     while lag_s < (time_s[-1] - time_s[0]) / 2:
         later = np.minimum(np.searchsorted(time_s, time_s + lag_s), len(time_s) - 1)
-        pairs = np.abs(time_s[later] - time_s - lag_s) < lag_s / 2
+        pairs = (np.abs(time_s[later] - time_s - lag_s) < lag_s / 2) & usable & usable[later]
         if pairs.sum() >= _SMOOTHING:
             change = (smooth[later] - smooth)[pairs]
             lags_s.append(lag_s)
@@ -107,19 +126,18 @@ def _steps(smooth: Floats, time_s: Floats, noise: Floats) -> tuple[Floats, Float
     return np.array(lags_s), np.array(covariances)
 
 
-def _thermal(time_s: Floats, shifts: Floats, temperature_c: Floats) -> Thermal | None:
+def _readings(time_s: Floats, temperature_c: Floats) -> tuple[Mask, Mask]:
+    """Where the thermometer is believed, and where it also rules frost out."""
     thermometer = Thermometer()
     readings = [
         thermometer.read(t, None if np.isnan(c) else float(c))
         for t, c in zip(time_s, temperature_c, strict=True)
     ]
     believed = np.array([celsius is not None for celsius, _ in readings])
-    if believed.mean() < 0.5 or not shifts.shape[1]:
-        return None
-    unfrozen = believed & ~np.array([frost for _, frost in readings])
-    frozen = bool(unfrozen.sum() < max(12, 0.1 * believed.sum()))
-    rows = believed if frozen else unfrozen
-    time_s, shifts, celsius = time_s[rows], shifts[rows], temperature_c[rows]
+    return believed, believed & ~np.array([frost for _, frost in readings])
+
+
+def _thermal(time_s: Floats, shifts: Floats, celsius: Floats, seen_c: tuple[float, float]) -> Thermal:
     coldest, warmest = np.quantile(celsius, [0.005, 0.995])
     range_c = warmest - coldest
     knots = np.linspace(coldest, warmest + 1e-6, 2 + int(range_c / _KNOT_SPACING_C))
@@ -135,8 +153,7 @@ def _thermal(time_s: Floats, shifts: Floats, temperature_c: Floats) -> Thermal |
     slopes = np.stack(
         [np.minimum(0, 1.3 * end_slopes) - doubt, np.maximum(0, 1.3 * end_slopes) + doubt], axis=1
     )
-    seen_c = (float(temperature_c[believed].min()), float(temperature_c[believed].max()))
-    return Thermal(knots, curves, slopes, seen_c, frozen, _scatter(held_out, time_s))
+    return Thermal(knots, curves, slopes, seen_c, _scatter(held_out, time_s))
 
 
 def _curves(basis: Floats, shifts: Floats, knots: Floats) -> Floats:
