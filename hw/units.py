@@ -20,7 +20,9 @@ SECONDS_PER_UNIT = {"s": 1.0, "ms": 1e-3, "us": 1e-6, "ns": 1e-9, "min": 60.0}
 # Celsius = factor * reading + offset
 CELSIUS_FROM_UNIT = {"c": (1.0, 0.0), "f": (5 / 9, -160 / 9), "k": (1.0, -273.15)}
 
-_OTHER = re.compile(r"m?v|volts?|m?a|k?n|[kmh]?pa|bar|[umc]?m(/[ms])?|(deg|rad)(/s)?|%|hz|u?strain|ue|ut|kg")
+_OTHER = re.compile(
+    r"m?v|volt(s|age.*)?|m?a|k?n|[kmh]?pa|bar|[umc]?m(/[ms])?|(deg|rad)(/s)?|%|hz|u?strain|ue|ut|kg"
+)
 _SPELLINGS = {"sec": "s", "secs": "s", "seconds": "s", "msec": "ms", "millis": "ms", "micros": "us"}
 _SPELLINGS |= {"ms-2": "m/s2", "m/s/s": "m/s2", "ms2": "m/s2", "mps2": "m/s2", "m/sec2": "m/s2"}
 _SPELLINGS |= {"degc": "c", "celsius": "c", "degf": "f"}

@@ -10,11 +10,13 @@ from kingpost.edge.alarm.drift import DAY_S, YEAR_S
 from kingpost.edge.alarm.machine import HORIZONS, Alarm
 from kingpost.edge.alarm.spec import AlarmSpec, Evidence
 from kingpost.edge.alarm.wording import duration
+from kingpost.edge.model.modes import Mode
 from kingpost.train.fit.calibrate import Series, calibrate
 from kingpost.train.pipeline import Trained
 
 _DROPS = (0.25, 0.5, 0.75, 1, 1.5, 2, 3, 4, 5, 7, 10, 15)  # per cent
 _LEAD_IN, _FOLLOWED = HORIZONS[2], HORIZONS[3] + HORIZONS[0]
+_RESOLVED_BINS = 0.5  # of a peak's half-power width
 _CONFIDENCE_COUNT = 3  # no event in a time T bounds the rate at 3 / T, with 95 % confidence
 
 
@@ -55,6 +57,11 @@ def smallest_drop(spec: AlarmSpec, series: Series, age_s: float) -> tuple[float,
     return None
 
 
+def _damping(mode: Mode, window_s: float) -> str:
+    resolved = 2 * mode.damping * mode.frequency_hz * window_s > _RESOLVED_BINS
+    return f"damping {mode.damping:.1%}" if resolved else "damping too light for this window to measure"
+
+
 def describe(trained: Trained) -> list[str]:
     manifest, series = trained.bundle.manifest, trained.held_out
     spec, features = manifest.alarm, manifest.features
@@ -66,7 +73,7 @@ def describe(trained: Trained) -> list[str]:
         f"Channels     {', '.join(manifest.channels.used)} at {features.rate_hz:g} Hz; "
         f"band {features.first_bin * features.bin_hz:.3g} to {features.last_bin * features.bin_hz:.3g} Hz",
         *(
-            f"Mode {number:<7} {mode.frequency_hz:.4g} Hz, damping {mode.damping:.1%}, strongest at {sensors}"
+            f"Mode {number:<7} {mode.frequency_hz:.4g} Hz, {_damping(mode, features.window_s)}, strongest at {sensors}"
             for number, (mode, sensors) in enumerate(zip(manifest.modes, spec.labels.sensors, strict=True), 1)
         ),
     ]

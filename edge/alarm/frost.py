@@ -9,12 +9,12 @@ from kingpost.edge.alarm.drift import DAY_S, FROST_C
 from kingpost.edge.arrays import Floats
 
 FROZEN_SHIFT = 3.0  # frost lifts some mode this far; a day's warmth does not
+MOST_UNEVEN = 6.0  # frost may move one mode this many times as far as the others
 
 _LINGERS_S = 3 * DAY_S  # after the thermometer last read below zero
 _STUCK_S = DAY_S
 _SETTLED_S = 7 * DAY_S
 _RISEN = 1.0  # a mode this far above its lowest may have something to give back
-_MOST_UNEVEN = 6.0  # one mode may thaw this many times as far as the others
 
 
 class Thermometer:
@@ -55,7 +55,7 @@ class Floor:
             falls = [
                 -np.delete(change, mode)[np.delete(np.isfinite(change), mode)] for mode in range(len(change))
             ]
-            most = [_MOST_UNEVEN * max(0, np.median(others)) if others.size else np.inf for others in falls]
+            most = [MOST_UNEVEN * max(0, np.median(others)) if others.size else np.inf for others in falls]
             return np.clip(-np.nan_to_num(change), 0, most)
         risen = np.maximum(before - self.shifts, 0)
         frozen = np.isfinite(change) & (risen > _RISEN)

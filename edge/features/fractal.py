@@ -76,7 +76,7 @@ def _dimensions(rows: Floats, weights: Floats, log_rate: float, out: Floats) -> 
         total = 0.0
         for i in range(n):
             total += x[i]
-        low, high = _extremes(x) if math.isfinite(total) else (0.0, 0.0)
+        low, high = _extremes(x) if abs(total) < np.inf else (0.0, 0.0)  # reassociation folds isfinite
         if low == high:
             out[row] = np.nan
             continue

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from kingpost.edge.alarm.frost import MOST_UNEVEN
 from kingpost.edge.arrays import Floats, Mask
 from kingpost.edge.features.kernel import kernel
 from kingpost.edge.features.spec import FeatureSpec
@@ -84,7 +85,10 @@ class Tracker:
         expected = self._match @ usable
         visible = (heights > _LEAST_MATCH * expected) & (expected > _LEAST_SHARE * self._match.sum(axis=1))
         visible &= (heights > _CLEAR_OF_NOISE * self._noise) & (np.abs(shifts) <= self._reach)
-        return np.where(visible, shifts - [mode.usual_shift for mode in self._modes], np.nan)
+        shifts = np.where(visible, shifts - [mode.usual_shift for mode in self._modes], np.nan)
+        if visible.sum() >= 3:  # damage may lower one mode alone, but nothing lifts one alone
+            shifts[shifts > _FAINT_REACH + MOST_UNEVEN * max(0, np.median(shifts[visible]))] = np.nan
+        return shifts
 
     def doubts(self, usable: Mask) -> Floats:
         """How far each shift may lie from what all the channels would have shown.

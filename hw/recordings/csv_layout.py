@@ -97,7 +97,7 @@ def _fits(row: list[str], kinds: list[str]) -> bool:
 
 def _titles(header: list[list[str]], width: int) -> list[str]:
     """The row of names nearest the data, joined with a row of units if one follows it."""
-    rows = [[re.sub(r"^#\s*", "", row[0]), *row[1:]] for row in header if any(row)]
+    rows = [[re.sub(r"^#\s*", "", row[0]), *row[1:]] for row in header if re.search(r"[^\W\d]", "".join(row))]
     rows = [row[1:] if len(row) > width and not row[0] else row for row in rows]  # "# x y z"
     rows = [[*row, ""] if len(row) == width - 1 > 1 else row for row in rows]  # data end in a separator
     rows = [row[:width] for row in rows if len(row) >= width and not any(row[width:])]
@@ -105,8 +105,8 @@ def _titles(header: list[list[str]], width: int) -> list[str]:
         return [""] * width
     if all(cell in MISSING or units.recognise(cell) for cell in rows[-1]) and (len(rows) > 1 or width == 1):
         names = rows[-2] if len(rows) > 1 else [""]
-        pairs = zip(names, rows[-1], strict=True)
-        return [name if unit in MISSING else f"{name} [{unit.strip('()[]')}]" for name, unit in pairs]
+        pairs = zip(names, (re.sub(r"^[(\[](.*)[)\]]$", r"\1", unit) for unit in rows[-1]), strict=True)
+        return [name if unit in MISSING else f"{name} [{unit}]" for name, unit in pairs]
     return rows[-1]
 
 

@@ -1,0 +1,114 @@
+"""The real command, in its own process."""
+
+import contextlib
+import json
+import queue
+import subprocess
+import sys
+import threading
+import time
+from pathlib import Path
+
+KINGPOST = Path(sys.executable).with_name("kingpost")
+PATIENCE_S = 120  # only a hung process takes this long
+
+
+def attempt(*arguments, program=KINGPOST, **options):
+    return subprocess.run(
+        [program, *map(str, arguments)], capture_output=True, text=True, timeout=5 * PATIENCE_S, **options
+    )
+
+
+def kingpost(*arguments, **options):
+    done = attempt(*arguments, **options)
+    assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
+def objects(*arguments, **options):
+    return [json.loads(line) for line in kingpost(*arguments, "--json", **options).splitlines()]
+
+
+def refusal(*arguments, **options):
+    """The one line with which bad input is turned away."""
+    done = attempt(*arguments, **options)
+    assert (done.returncode, len(done.stderr.splitlines())) == (2, 1), done.stderr
+    return done.stderr
+
+
+def eventually(condition):
+    deadline = time.monotonic() + PATIENCE_S
+    while not (result := condition()):
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
+    return result
+
+
+@contextlib.contextmanager
+def background(*arguments, program=KINGPOST):
+    with subprocess.Popen([program, *map(str, arguments)], stdout=subprocess.PIPE, text=True) as process:
+        try:
+            yield process
+        finally:
+            process.terminate()
+
+
+@contextlib.contextmanager
+def replaying(recording, link, *options, program=KINGPOST):
+    with background(
+        "replay", recording, "--pty", link, "--speed", 2000, *options, program=program
+    ) as process:
+        eventually(link.exists)
+        yield process
+
+
+class Gateway:
+    def __init__(self, process):
+        self.process, self._lines = process, queue.Queue()
+        self._reader = threading.Thread(target=self._read)
+        self._reader.start()
+
+    def _read(self):
+        for line in self.process.stdout:
+            self._lines.put(line)
+        self._lines.put("the gateway has stopped")
+
+    def take(self, count):
+        return [json.loads(self._lines.get(timeout=PATIENCE_S)) for _ in range(count)]
+
+    def until(self, condition):
+        """The first verdict that meets the condition."""
+        while not condition(verdict := self.take(1)[0]):
+            pass
+        return verdict
+
+    def stop(self):
+        self.process.terminate()
+        self._reader.join()
+
+
+@contextlib.contextmanager
+def gateway(model, link, state, *options, program=KINGPOST):
+    arguments = ("run", "--model", model, "--source", f"serial:{link}", "--state", state, "--json", *options)
+    with background(*arguments, program=program) as process:
+        running = Gateway(process)
+        try:
+            yield running
+        finally:
+            running.stop()
+
+
+def over_serial(model, recording, folder, *options, program=KINGPOST):
+    """The gateway's verdicts on a replay, having checked that `score` gives the very same."""
+    scored = objects("score", model, recording, *options, program=program)
+    with (
+        replaying(recording, folder / "port", *options, program=program),
+        gateway(model, folder / "port", folder / f"state of {recording.stem}", program=program) as running,
+    ):
+        live = running.take(len(scored))
+    assert [{"file": str(recording), **verdict} for verdict in live] == scored
+    return live
+
+
+def states(verdicts):
+    return [verdict["state"] for verdict in verdicts]

@@ -1,0 +1,118 @@
+"""Tables as people really save them."""
+
+import numpy as np
+import pytest
+from memory import samples_of
+
+from kingpost.hw.errors import InputError
+from kingpost.hw.recordings import Given, open_recording
+from kingpost.hw.recordings.summary import summarise
+
+VALUES = np.random.default_rng(0).normal(0, 0.1, (300, 2)).round(5)
+
+
+def table(header="time [s],x [g],y [g]", stamp=lambda i: f"{i / 100:.2f}", factor=1):
+    return "".join(
+        [f"{header}\n", *(f"{stamp(i)},{x:.6f},{y:.6f}\n" for i, (x, y) in enumerate(factor * VALUES))]
+    )
+
+
+CLEAN = table()
+
+
+def opened(tmp_path, text, *given):
+    (tmp_path / "a.csv").write_bytes(text if isinstance(text, bytes) else text.encode())
+    return open_recording(tmp_path / "a.csv", Given(*given))
+
+
+SAVED = {
+    "clean": CLEAN,
+    "Windows": "\ufeff" + CLEAN.replace("\n", "\r\n"),
+    "old Mac": CLEAN.replace("\n", "\r"),
+    "semicolons and decimal commas": CLEAN.replace(",", ";").replace(".", ","),
+    "tabs": CLEAN.replace(",", "\t"),
+    "spaces after commas": CLEAN.replace(",", ", "),
+    "aligned with spaces": table("t_s,x_g,y_g").replace(",", "   "),
+    "quoted": "".join('"' + line.replace(",", '","') + '"\n' for line in CLEAN.splitlines()),
+    "a title": "North pier, 3 March\n\n" + CLEAN,
+    "comments": "# logger 4\n" + CLEAN.replace("1.50,", "# lorry\n1.50,"),
+    "empty rows": CLEAN.replace("1.50,", "\n,,\n1.50,") + ",,\n\n",
+    "a closing separator": CLEAN.replace("\n", ",\n"),
+    "no last newline": CLEAN.rstrip(),
+    "a row of units": table("time,x,y\n(s),(g),(g)"),
+    "milliseconds and mg": table("time (ms),x (mg),y (mg)", lambda i: 10 * i, 1000),
+    "metres": table("time [s],x [m/s²],y [m/s^2]", factor=9.80665),
+    "dates": table("when,x [g],y [g]", lambda i: f"2026-03-01T10:00:{i / 100:06.3f}Z"),
+    "past midnight": table(
+        "when,x [g],y [g]", lambda i: f"23:59:{59 + i / 100:.2f}" if i < 100 else f"00:00:{i / 100 - 1:05.2f}"
+    ),
+    "an index column": table(",time [s],x [g],y [g]", lambda i: f"{i},{i / 100}"),
+    "another quantity": table("time [s],load [kN],x [g],y [g]", lambda i: f"{i / 100},{i % 7}"),
+}
+
+
+@pytest.mark.parametrize("form", SAVED)
+def test_gives_the_same_samples(tmp_path, form):
+    found = opened(tmp_path, SAVED[form])
+    assert (found.rate_hz, found.channels) == (100, ("x", "y"))
+    assert samples_of(found) == pytest.approx(VALUES, abs=1e-6)
+
+
+def test_a_bare_column_needs_its_rate_and_unit(tmp_path):
+    text = "".join(f"{x}\n" for x in VALUES[:, 0])
+    assert samples_of(opened(tmp_path, text, 50, "mg"))[:, 0] == pytest.approx(VALUES[:, 0] / 1000)
+    with pytest.raises(InputError, match="does not state its sample rate or unit"):
+        opened(tmp_path, text)
+
+
+def test_rounded_stamps_give_the_true_rate_and_no_gaps(tmp_path):
+    found = summarise(opened(tmp_path, table(stamp=lambda i: f"{i / 1651.6:.4f}")))
+    assert (found.rate_hz, found.gaps) == (pytest.approx(1651.6, rel=1e-3), 0)
+
+
+def test_missing_rows_are_a_gap(tmp_path):
+    lines = CLEAN.splitlines(keepends=True)
+    found = summarise(opened(tmp_path, "".join(lines[:100] + lines[140:])))
+    assert (found.rate_hz, found.gaps, found.lost_samples) == (100, 1, 40)
+
+
+def test_an_empty_cell_is_not_a_zero(tmp_path):
+    text = CLEAN.replace(f"1.50,{VALUES[150, 0]:.6f}", "1.50,")
+    assert np.argwhere(np.isnan(samples_of(opened(tmp_path, text)))).tolist() == [[150, 0]]
+
+
+def test_a_cut_last_row_is_left_out_with_a_warning(tmp_path, caplog):
+    assert len(samples_of(opened(tmp_path, CLEAN[:-14]))) == 299
+    assert "cut short" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("text", "given", "cause"),
+    [
+        (CLEAN.replace("1.50,", "1.50,oops"), (), "line 152"),
+        (table(stamp=lambda i: i % 200 / 100), (), "time runs backwards at data row 201"),
+        (table("time,x [g],y [g]", lambda i: 5 * i), (), "steps by 5 and has no unit"),
+        (table("time [s],x [V],y [V]"), (100, "g"), "no column is an acceleration"),
+        (table("time [s],x [g],x [g]"), (), "more than one column is named 'x'"),
+        (CLEAN, (200,), "sampled at 100 Hz, but --rate says 200"),
+        (CLEAN, (100, "mg"), "is in g, but --unit says mg"),
+        (CLEAN.encode("utf-16"), (), "not UTF-8"),
+        ("12,34\n15,21\n11,56\n", (100, "g"), "one number or two"),
+    ],
+    ids=lambda value: value[:12] if isinstance(value, str) else "",
+)
+def test_what_is_wrong_or_ambiguous_is_named(tmp_path, text, given, cause):
+    with pytest.raises(InputError, match=cause):
+        samples_of(opened(tmp_path, text, *given))
+
+
+def test_a_real_logger_file(data):
+    path = data / "unibw" / "load_test.csv"
+    found = open_recording(path)
+    assert (found.rate_hz, len(found.ignored)) == (100, 3)
+    assert samples_of(found)[:, 0] == pytest.approx(np.loadtxt(path, delimiter=",", skiprows=1, usecols=1))
+
+
+def test_real_volts_are_not_taken_for_g(data):
+    with pytest.raises(InputError, match=r"no column is an acceleration.*Voltage"):
+        open_recording(data / "dropbear" / "test0.txt", Given(5000, "g"))

@@ -1,0 +1,89 @@
+import binascii
+import dataclasses
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from kingpost.hw.frame import Encoding, Frame, FrameDecoder, encode
+from kingpost.hw.sequencer import Sequencer
+
+
+def frame(counter=0, boot_id=1, **rest):
+    return Frame(np.arange(30, dtype=np.float32).reshape(10, 3), 100.0, counter, boot_id, **rest)
+
+
+def counters(stream):
+    return [found.counter for found in FrameDecoder().feed(stream)]
+
+
+def test_the_documented_example():
+    example = Frame(np.array([[1, -1, 256_000]]), 125.0, 1000, 7, Encoding.INT24, 3.90625e-6, 21.5)
+    assert (
+        encode(example).hex(" ")
+        == "a5 4b 01 00 03 03 01 00 07 00 00 00 e8 03 00 00 00 00 fa 42 6f 12 83 36 00 00 ac 41 2c e0 "
+        "01 00 00 ff ff ff 00 e8 03 b7 58 e6 9a"
+    )
+
+
+def test_every_field_survives():
+    sent = dataclasses.replace(frame(2**32 - 1, 9, temperature_c=-5.25, replayed=True), rate_hz=1651.6)
+    (found,) = FrameDecoder().feed(encode(sent))
+    assert np.array_equal(found.values, sent.values)
+    assert vars(found) | {"values": None} == vars(sent) | {"values": None}
+
+
+def test_every_step_of_a_20_bit_sensor_stays_apart():
+    steps = np.arange(-(2**19), 2**19).reshape(-1, 1024, 1)
+    stream = b"".join(encode(Frame(part, 125, 0, 1, Encoding.INT24, 3.9e-6)) for part in steps)
+    found = FrameDecoder().feed(stream)
+    assert np.array_equal([item.values for item in found], steps)
+    assert (np.diff(np.concatenate([item.accel_g[:, 0] for item in found])) > 0).all()
+
+
+def test_a_value_that_does_not_fit_is_refused():
+    with pytest.raises(ValueError, match="INT16"):
+        encode(Frame(np.array([[40_000]]), 100, 0, 1, Encoding.INT16))
+
+
+@given(st.lists(st.binary(max_size=40), min_size=3, max_size=3), st.integers(1, 200))
+def test_noise_between_frames_and_any_read_size_lose_nothing(noises, size):
+    stream = b"".join(noise + b"\xa5\x4b" + encode(frame(i)) for i, noise in enumerate(noises))
+    decoder = FrameDecoder()
+    found = [
+        item for start in range(0, len(stream), size) for item in decoder.feed(stream[start : start + size])
+    ]
+    assert [item.counter for item in found] == [0, 1, 2]
+
+
+def test_any_flipped_bit_or_cut_costs_only_that_frame():
+    first, middle, last = (encode(frame(i)) for i in range(3))
+    for bit in range(8 * len(middle)):
+        flipped = (int.from_bytes(middle) ^ 1 << bit).to_bytes(len(middle))
+        assert counters(first + flipped + last) == counters(first + middle[: bit // 8] + last) == [0, 2]
+
+
+def test_a_later_version_is_noticed():
+    fields = bytearray(encode(frame())[:28])
+    fields[2] = 2
+    decoder = FrameDecoder()
+    assert decoder.feed(bytes(fields) + binascii.crc_hqx(fields, 0).to_bytes(2, "little")) == []
+    assert decoder.foreign_version == 2
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "lost", "restarted"),
+    [
+        (frame(0), frame(10), 0, False),
+        (frame(0), frame(35), 25, False),
+        (frame(2**32 - 4), frame(6), 0, False),
+        (frame(0), frame(10, boot_id=2), 190, True),
+        (frame(500), frame(0), 190, True),
+    ],
+)
+def test_losses_are_counted(first, second, lost, restarted):
+    sequencer = Sequencer()
+    sequencer.place(first, 0)
+    block = sequencer.place(second, 2)
+    assert (block.lost, block.restarted, block.index) == (lost, restarted, 10 + lost)

@@ -1,0 +1,72 @@
+"""Finding the natural frequencies, and following them."""
+
+import numpy as np
+import pytest
+from memory import judged, recording, samples_of, share
+from scipy.signal import lfilter
+
+from kingpost.edge.model.detector import Detector, load_detector
+from kingpost.hw.recordings import open_recording
+from kingpost.train.pipeline import Settings, train
+from kingpost.train.simulator import truss as bridge
+from kingpost.train.simulator.changes import scale_band
+
+MODES_HZ = np.array([3.1, 7.4, 16.0])
+SHAPES = np.array([[1, 0.7, 0.3], [0.5, -1, 0.6], [-0.4, 0.2, 1]])
+
+
+def plant(minutes, seed, modes_hz=MODES_HZ, machine_hz=11.0):
+    """A structure beside a machine, with mains hum, sampled at 125 Hz."""
+    rng = np.random.default_rng(seed)
+    t = np.arange(minutes * 7500) / 125
+    poles = np.exp(2 * np.pi * modes_hz / 125 * (1j - 0.015))
+    modal = np.array([lfilter([1], np.poly([p, p.conj()]).real, rng.standard_normal(len(t))) for p in poles])
+    tones = np.sin(2 * np.pi * machine_hz * t) + np.sin(2 * np.pi * 50 * t)
+    return (
+        (modal.T / modal.std(axis=1)) @ SHAPES + 0.5 * tones[:, None] + 0.3 * rng.standard_normal((len(t), 3))
+    )
+
+
+@pytest.fixture(scope="module")
+def beside_a_machine():
+    return Detector(train([recording(plant(30, 0), 125)], Settings()).bundle)
+
+
+def test_the_simulators_exact_modes_are_found(truss):
+    exact, found = bridge.modes(), load_detector(truss / "model.kpm").manifest.modes
+    assert [mode.frequency_hz for mode in found] == pytest.approx(exact.frequencies_hz[:3], rel=0.005)
+    assert [mode.damping for mode in found] == pytest.approx([0.01] * 3, abs=0.003)
+    for mode, shape in zip(found, exact.shapes[bridge.SENSOR_NODE].T, strict=False):
+        assert (mode.shape @ shape) ** 2 > 0.9 * (mode.shape @ mode.shape) * (shape @ shape)
+
+
+def test_palisadens_published_modes_are_found_and_its_machinery_is_not(palisaden):
+    found = [mode.frequency_hz for mode in palisaden.manifest.modes]
+    assert found[:3] == pytest.approx([1.89, 2.42, 2.69], rel=0.01)
+    assert max(found) < 19
+
+
+def test_machinery_and_mains_are_told_from_modes(beside_a_machine):
+    manifest = beside_a_machine.manifest
+    assert [mode.frequency_hz for mode in manifest.modes] == pytest.approx(MODES_HZ, rel=0.005)
+    assert manifest.lines_hz == pytest.approx([11, 50], abs=0.2)
+
+
+@pytest.mark.parametrize("machine_hz", [0, 3.3, 7.0, 10.5, 15.5, 30])
+def test_a_machine_that_stops_or_changes_speed_is_not_damage(beside_a_machine, machine_hz):
+    assert share(judged(beside_a_machine, plant(30, 1, machine_hz=machine_hz)), "damage") == 0
+
+
+def test_the_flag_names_the_mode_its_move_and_its_sensor(beside_a_machine):
+    last = judged(beside_a_machine, plant(10, 1, MODES_HZ * [1, 0.95, 1]))[-1]
+    assert last.state == "damage"
+    assert last.reason.startswith(("mode 2 down 4.", "mode 2 down 5."))
+    assert "strongest at ch1" in last.reason
+
+
+@pytest.mark.parametrize("factor", [0.85, 0.99, 1.08])
+def test_a_known_shift_is_measured(truss, factor):
+    detector = load_detector(truss / "model.kpm")
+    samples = scale_band(samples_of(open_recording(truss / "healthy.avro")), 200, 0, 70, factor)
+    found = np.median([verdict.frequencies_hz[:2] for verdict in judged(detector, samples)], axis=0)
+    assert found == pytest.approx(factor * bridge.modes().frequencies_hz[:2], rel=0.004)

@@ -1,0 +1,81 @@
+"""Faults, injected into a real recording, are named and are never damage."""
+
+import numpy as np
+import pytest
+from memory import judged, share
+
+from kingpost.edge.monitor import Monitor
+from kingpost.edge.sensors.clock import ClockCheck
+from kingpost.hw.recordings import in_memory
+from kingpost.hw.samples import Block
+from kingpost.train.simulator.changes import scale_band
+from kingpost.train.simulator.faults import FAULTS, with_fault
+
+NAMES = {
+    "dead": "dead",
+    "noise": "dead or loose",
+    "stuck": "stuck",
+    "clipping": "clipped",
+    "spikes": "spikes",
+    "gain": "gain",
+    "reversed": "turned round",
+    "turned": "turned",
+    "swapped": "swapped",
+    "copied": "copy",
+}
+
+
+@pytest.fixture(scope="module")
+def later(ambient):
+    return ambient[360_000:]
+
+
+@pytest.mark.parametrize("channel", [0, 3, 5])
+@pytest.mark.parametrize("fault", FAULTS)
+def test_each_fault_is_named_and_monitoring_goes_on(palisaden, later, fault, channel):
+    found = judged(palisaden, with_fault(later, fault, channel))
+    parts = [part for verdict in found for part in verdict.reason.split("; ")]
+    assert sum(f"ch{channel}" in part and NAMES[fault] in part for part in parts) >= 0.8 * len(found)
+    assert (share(found, "damage"), share(found, "normal") >= 0.9) == (0, True)
+
+
+@pytest.mark.parametrize("alive", range(6))
+def test_one_channel_left_alive_raises_no_flag(palisaden, later, alive):
+    assert share(judged(palisaden, later * (np.arange(6) == alive)), "damage") == 0
+
+
+@pytest.mark.parametrize("value", [0, 0.98, np.nan, np.inf])
+def test_all_channels_dead_is_unknown(palisaden, later, value):
+    found = judged(palisaden, np.full_like(later[:18_000], value))
+    assert {(verdict.state, verdict.score) for verdict in found} == {("unknown", None)}
+    assert found[0].reason.startswith("sensor fault")
+
+
+def test_all_channels_giving_only_noise_is_unknown(palisaden, later, rng):
+    assert share(judged(palisaden, rng.normal(0, later.std(axis=0), later.shape)), "unknown") == 1
+
+
+@pytest.mark.parametrize(("value", "cause"), [(np.nan, "not finite"), (None, "stuck")])
+def test_a_brief_fault_costs_one_channel_one_window(palisaden, later, value, cause):
+    samples = later[:18_000].copy()
+    samples[7000:7032, 2] = value or samples[7000, 2]
+    assert [f"ch2 set aside: {cause}" in v.reason for v in judged(palisaden, samples)] == [False, True, False]
+
+
+def test_damage_is_still_seen_past_a_dead_channel(palisaden, later):
+    last = judged(palisaden, with_fault(scale_band(later, 100, 0, 8, 0.97), "dead", 0))[-1]
+    assert (last.state, "ch0 set aside" in last.reason) == ("damage", True)
+
+
+def test_a_fast_clock_is_a_sensor_fault_not_a_frequency_drop(palisaden, later):
+    samples = scale_band(later, 100, 0, 50, 1 / 1.02).astype(np.float32)
+    stamped = in_memory([Block(samples, 100, 0, clock_s=np.arange(len(samples)) / 102)])
+    found = list(Monitor(palisaden).score(stamped))
+    assert share(found, "damage") == 0
+    assert (found[-1].state, "wrong sample rate (102 Hz" in found[-1].reason) == ("unknown", True)
+
+
+def test_jitter_and_a_stall_are_not_a_wrong_rate(rng):
+    clock, lateness_s = ClockCheck(100), rng.exponential(0.005, 600)
+    lateness_s[300:302] += (2, 1)
+    assert not any(clock.fault(second, late_s) for second, late_s in enumerate(lateness_s))

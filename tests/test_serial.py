@@ -1,0 +1,94 @@
+"""`replay` and `record`, through real pseudo-terminals."""
+
+import contextlib
+import os
+import threading
+import tty
+
+import numpy as np
+import pytest
+from command import background, eventually, kingpost, refusal, replaying
+from memory import recording, samples_of
+
+from kingpost.hw.frame import FrameDecoder
+from kingpost.hw.pseudo_terminal import PseudoTerminal
+from kingpost.hw.recordings import open_recording
+from kingpost.hw.replay import replay
+from kingpost.hw.sources import make_source
+
+GIVEN = ("--rate", 100, "--unit", "g")
+
+
+@pytest.fixture
+def samples(tmp_path, rng):
+    values = rng.normal(0, 0.01, (3000, 3)).astype(np.float32)
+    np.save(tmp_path / "a.npy", values)
+    return values
+
+
+@pytest.mark.parametrize("name", ["b.avro", "b.csv"])
+def test_record_gets_the_very_samples_replayed(tmp_path, samples, name):
+    with replaying(tmp_path / "a.npy", tmp_path / "port", *GIVEN):
+        said = kingpost(
+            "record", "--source", f"serial:{tmp_path}/port", "--seconds", 25.1, "-o", tmp_path / name
+        )
+    assert "25.1 s recorded, 0 samples lost" in said
+    assert np.array_equal(samples_of(open_recording(tmp_path / name)), samples[:2510])
+
+
+def test_a_killed_recorder_keeps_what_had_arrived(tmp_path, samples):
+    path = tmp_path / "b.avro"
+    with (
+        replaying(tmp_path / "a.npy", tmp_path / "port", *GIVEN),
+        background("record", "--source", f"serial:{tmp_path}/port", "--seconds", 60, "-o", path) as recorder,
+    ):
+        eventually(lambda: path.exists() and path.stat().st_size > samples.nbytes)
+        recorder.kill()
+    kept = samples_of(open_recording(path))
+    assert len(kept) >= 2800
+    assert np.array_equal(kept, samples[: len(kept)])
+
+
+def test_replay_on_an_existing_port(tmp_path, samples):
+    master, slave = os.openpty()
+    tty.setraw(slave)
+    decoder, frames = FrameDecoder(), []
+    with background("replay", tmp_path / "a.npy", "--port", os.ttyname(slave), "--speed", 100, *GIVEN):
+        while sum(len(frame.values) for frame in frames) < len(samples):
+            frames += decoder.feed(os.read(master, 4096))
+    os.close(master)
+    os.close(slave)
+    assert np.array_equal(np.concatenate([frame.accel_g for frame in frames]), samples)
+    assert all(frame.replayed for frame in frames)
+
+
+def test_replay_sleeps_toward_absolute_deadlines(monkeypatch):
+    now, sent = [0.0], []
+
+    def slow_write(_):
+        sent.append(now[0])
+        now[0] += 0.1
+
+    monkeypatch.setattr("time.monotonic", lambda: now[0])
+    monkeypatch.setattr("time.sleep", lambda seconds: now.__setitem__(0, now[0] + seconds))
+    replay(recording(np.zeros(1000)), slow_write, speed=2)
+    assert sent[-1] == pytest.approx(5)
+
+
+def test_bytes_that_are_no_frames_point_to_the_baud_rate(tmp_path):
+    with (
+        contextlib.closing(PseudoTerminal(tmp_path / "port")) as wire,
+        contextlib.closing(make_source(f"serial:{tmp_path}/port", 9600)) as source,
+    ):
+        source.open()
+        threading.Thread(target=wire.write, args=[b"0.01,0.02,0.98\r\n" * 20]).start()
+        assert eventually(lambda: not source.read() and "baud rate (9600)" in source.trouble)
+
+
+def test_bad_ports_are_named(tmp_path, samples):
+    record = ("record", "--seconds", 1, "-o", tmp_path / "b.avro", "--source")
+    assert "does not exist" in refusal(*record, f"serial:{tmp_path}/none")
+    assert "cannot be used as a serial port" in refusal(*record, f"serial:{tmp_path}/a.npy")
+    assert "serial:PORT" in refusal(*record, "usb")
+    assert "already exists" in refusal("replay", tmp_path / "a.npy", "--pty", tmp_path / "a.npy", *GIVEN)
+    assert not (tmp_path / "b.avro").exists()
