@@ -82,7 +82,7 @@ def test_correlated_wander_raises_no_flag(rng):
 def test_a_gross_change_takes_minutes_and_a_subtle_one_longer(alarm):
     (gross,) = onsets(run(alarm, series(step(200, 20, [-5, 0, 0]), 60, seed=1)))
     fresh = alarm_from(series(np.zeros((120, 3)), 60))
-    subtle, *_ = onsets(run(fresh, series(step(200, 20, [-0.7, 0, 0]), 60, seed=1)))
+    subtle, *_ = onsets(run(fresh, series(step(200, 20, [-1.0, 0, 0]), 60, seed=1)))
     assert gross - 20 == 4
     assert subtle - 20 > 6
 

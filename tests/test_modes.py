@@ -11,7 +11,7 @@ from kingpost.train.pipeline import Settings, train
 from kingpost.train.simulator import truss as bridge
 from kingpost.train.simulator.changes import scale_band
 
-MODES_HZ = np.array([3.1, 7.4, 16.0])
+MODES_HZ = np.array([3.1, 7.4, 18.0])
 SHAPES = np.array([[1, 0.7, 0.3], [0.5, -1, 0.6], [-0.4, 0.2, 1]])
 
 
@@ -67,6 +67,6 @@ def test_the_flag_names_the_mode_its_move_and_its_sensor(beside_a_machine):
 @pytest.mark.parametrize("factor", [0.85, 0.99, 1.08])
 def test_a_known_shift_is_measured(truss, factor):
     detector = load_detector(truss / "model.kpm")
-    samples = scale_band(samples_of(open_recording(truss / "healthy.avro")), 200, 0, 70, factor)
+    samples = scale_band(samples_of(open_recording(truss / "healthy.avro")), 200, 0, 100, factor)
     found = np.median([verdict.frequencies_hz[:2] for verdict in judged(detector, samples)], axis=0)
     assert found == pytest.approx(factor * bridge.modes().frequencies_hz[:2], rel=0.004)

@@ -73,7 +73,8 @@ def describe(trained: Trained) -> list[str]:
         f"Channels     {', '.join(manifest.channels.used)} at {features.rate_hz:g} Hz; "
         f"band {features.first_bin * features.bin_hz:.3g} to {features.last_bin * features.bin_hz:.3g} Hz",
         *(
-            f"Mode {number:<7} {mode.frequency_hz:.4g} Hz, {_damping(mode, features.window_s)}, strongest at {sensors}"
+            f"Mode {number:<7} {mode.frequency_hz:.4g} Hz, {_damping(mode, features.window_s)}, "
+            f"strongest at {sensors}"
             for number, (mode, sensors) in enumerate(zip(manifest.modes, spec.labels.sensors, strict=True), 1)
         ),
     ]
