@@ -1,19 +1,27 @@
 """Each sensor fault, injected into each channel of healthy recordings."""
 
+from functools import partial
+
 from common import recording, share, verdicts
 
 from kingpost.train.simulator.faults import FAULTS, with_fault
 
 
-def fault_table(detector, healthy, rate_hz):
-    names = detector.manifest.channels.used
-    clean = verdicts(detector, [recording(x, rate_hz) for x in healthy])
+def fault_table(trials, rate_hz):
+    """Each trial is a model and the healthy records that were held out from it."""
+
+    def judged(change):
+        return [
+            verdict
+            for detector, healthy in trials
+            for verdict in verdicts(detector, [recording(change(x), rate_hz) for x in healthy])
+        ]
+
+    names = trials[0][0].manifest.channels.used
+    clean = judged(lambda x: x)
     print(f"{'no fault':10} a channel is named in {sum(map(_names_a_fault, clean))} of {len(clean)} windows")
     for fault in FAULTS:
-        runs = [
-            verdicts(detector, [recording(with_fault(x, fault, channel), rate_hz) for x in healthy])
-            for channel in range(len(names))
-        ]
+        runs = [judged(partial(with_fault, fault=fault, channel=channel)) for channel in range(len(names))]
         named = [
             sum(_names_a_fault(v, name) for v in run) / len(run)
             for name, run in zip(names, runs, strict=True)

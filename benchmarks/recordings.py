@@ -50,7 +50,7 @@ def main(folder):
         "line at 41 Hz down 5 %": scale_band(later, 100, 40.5, 41.5, 0.95),
     }.items():
         report(f"Palisaden, {name} (injected)", verdicts(detector, [recording(changed, 100)]), held_out)
-    fault_table(detector, [later], 100)
+    fault_table([(detector, [later])], 100)
 
 
 if __name__ == "__main__":

@@ -89,8 +89,10 @@ def main():
         each = " ".join(f"{scenario}: {np.mean(values):.2f}" for scenario, values in aucs.items())
         print(f"{name:22} AUC {np.mean(list(aucs.values())):.3f}   {each}", flush=True)
     if arguments.faults:
-        *_, (_, training, held_out, _) = folds(arguments.folder)
-        fault_table(fit(training, window_s=WINDOW_S), held_out, RATE_HZ)
+        trials = [
+            (fit(train, window_s=WINDOW_S), held_out) for _, train, held_out, _ in folds(arguments.folder)
+        ]
+        fault_table(trials, RATE_HZ)
 
 
 if __name__ == "__main__":

@@ -8,6 +8,7 @@ from kingpost.edge.alarm import wording
 from kingpost.edge.alarm.machine import Alarm
 from kingpost.edge.alarm.spec import Evidence
 from kingpost.edge.model.detector import Detector
+from kingpost.edge.model.tones import Sightings
 from kingpost.edge.sensors.clock import ClockCheck
 from kingpost.edge.timeline import Moment
 from kingpost.edge.verdict import Verdict
@@ -27,6 +28,7 @@ class Monitor:
         self.window_s = self._manifest.features.window_s
         self.alarm = Alarm(self._manifest.alarm)
         self.moment = Moment()
+        self._tones = Sightings(len(self._manifest.modes))
         self.begin([], lambda _: None)
 
     def columns(self, origin: object, names: tuple[str, ...], rate_hz: float) -> list[int]:
@@ -72,16 +74,18 @@ class Monitor:
             end_s - self._judged_s, self._dater(end_s), self._manifest.alarm.dates_s
         )
         self._judged_s, self._gap_told_s = end_s, -np.inf
-        evidence = Evidence(self.moment.age_s, seen.shifts, seen.excess, window.temperature_c, seen.doubts)
+        drowned = self._tones.after(seen.beside_tone)
+        shifts = np.where(drowned, np.nan, seen.shifts)
+        evidence = Evidence(self.moment.age_s, shifts, seen.excess, window.temperature_c, seen.doubts)
         judgement = self.alarm.judge(evidence)
         gap = f"after a gap of {wording.duration(window.lost / self._rate_hz)}" if window.lost else None
-        frequencies_hz = self._manifest.alarm.labels.frequencies_hz * np.exp(seen.shifts / 100)
+        frequencies_hz = self._manifest.alarm.labels.frequencies_hz * np.exp(shifts / 100)
         return Verdict(
             round(start_s, 6),
             round(end_s, 6),
             round(seen.score, 4),
             judgement.state,
-            wording.join(judgement.reason, *seen.faults, gap),
+            wording.join(judgement.reason, *seen.faults, wording.drowned(drowned), gap),
             [float(f"{hz:.6g}") if np.isfinite(hz) else None for hz in frequencies_hz],
             window.temperature_c,
             judgement.alarming,

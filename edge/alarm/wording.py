@@ -6,7 +6,7 @@ import numpy as np
 
 from kingpost.edge.alarm.drift import DAY_S, HOUR_S, YEAR_S
 from kingpost.edge.alarm.spec import AlarmSpec
-from kingpost.edge.arrays import Floats
+from kingpost.edge.arrays import Floats, Mask
 
 ASK_FOR_BASELINE = (
     "weather that the baseline has not seen could explain it: lengthen the baseline (train --extend)"
@@ -48,6 +48,15 @@ def pattern(spec: AlarmSpec, excess: Floats, size: float, broad: bool) -> str:
     if broad or len(names) == 1:
         return f"the vibration pattern has changed ({times}), most at {', '.join(names[:3])}"
     return f"the vibration pattern has changed at {names[0]} ({times}): check that sensor and its place"
+
+
+def drowned(modes: Mask) -> str | None:
+    numbers = " and ".join(str(j + 1) for j in np.flatnonzero(modes))
+    return (
+        f"mode {numbers} not followed: a steady tone, such as a machine's, lies beside it"
+        if numbers
+        else None
+    )
 
 
 def conditions(spec: AlarmSpec, believed_c: float | None, reported_c: float | None) -> str | None:

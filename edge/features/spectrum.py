@@ -29,6 +29,12 @@ def short_transforms(x: Floats, segment: int, bins: int) -> Transforms:
     return np.fft.rfft((pieces - pieces.mean(axis=-1, keepdims=True)) * _hann(segment))[..., :bins]
 
 
+def whole_transform(x: Floats) -> Transforms:
+    """One Hann segment as long as the window: (..., channels, bins)."""
+    centred = x - x.mean(axis=-1, keepdims=True, dtype=np.float64)
+    return np.fft.rfft(centred * _hann(x.shape[-1]))
+
+
 def log_spectrum(transforms: Transforms, cycles_per_bin: float) -> tuple[Floats, Mask]:
     """The mean of log periodograms with steady tones cut out, and the bins where they were.
 

@@ -13,6 +13,7 @@ from kingpost.edge.features.spectrum import whiten
 from kingpost.edge.model import bundle
 from kingpost.edge.model.modes import Tracker, near_modes
 from kingpost.edge.model.network import Network, log_errors
+from kingpost.edge.model.tones import sharpness
 from kingpost.edge.sensors.quality import fault, vitals
 from kingpost.edge.sensors.wiring import diagnose
 from kingpost.hw.errors import InputError
@@ -28,6 +29,7 @@ class Assessment:
     doubts: Floats  # of the shifts, for the channels set aside
     excess: Floats  # one a channel; NaN where it was set aside
     faults: tuple[str, ...]
+    beside_tone: Mask  # one a mode
 
 
 class Detector:
@@ -37,6 +39,7 @@ class Detector:
         self._network = Network(model.tflite)
         self._tracker = Tracker(self.manifest.features, self.manifest.modes)
         self._near_modes = near_modes(self.manifest.features, self.manifest.modes)
+        self._sharpest = np.reshape([mode.sharpest for mode in self.manifest.modes], (-1, 2))
 
     def assess(self, accel_g: Samples, temperature_c: float | None = None) -> Assessment:
         manifest = self.manifest
@@ -45,14 +48,16 @@ class Detector:
         usable, faults = self._check_sensors(accel_g, features, standardised)
         if not usable.any():
             unseen = np.full(len(manifest.modes), np.nan)
-            return Assessment(None, unseen, unseen, np.full(len(usable), np.nan), faults)
+            return Assessment(None, unseen, unseen, np.full(len(usable), np.nan), faults, unseen > 0)
         errors = self.log_errors(standardised, usable)
         shifts = self._tracker.shifts(whiten(features.spectrum), usable)
         score = manifest.fusion.score(
             errors, usable, window_distance(manifest.alarm.weather, shifts, temperature_c)
         )
         excess = np.where(usable, manifest.fusion.channel_excess(errors), np.nan)
-        return Assessment(score, shifts, self._tracker.doubts(usable), excess, faults)
+        sharp = sharpness(manifest.features, manifest.modes, accel_g, usable, shifts)
+        beside_tone = (sharp > self._sharpest).any(axis=1)
+        return Assessment(score, shifts, self._tracker.doubts(usable), excess, faults, beside_tone)
 
     def standardised(self, features: Features) -> Floats:
         return self.manifest.scaling.standardise(

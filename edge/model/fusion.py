@@ -7,6 +7,8 @@ import numpy as np
 from kingpost.edge.arrays import Floats, Mask
 from kingpost.edge.model.network import TRIMMED, WHOLE
 
+_MOST_BEYOND_SPECTRUM = 0.5
+
 
 @dataclass(frozen=True, eq=False)
 class Fusion:
@@ -23,9 +25,14 @@ class Fusion:
         return float(np.nansum(self.factors * (evidence - self.centre)))
 
     def channel_excess(self, log_errors: Floats) -> Floats:
-        """How far each channel's log error lies above its usual, the families weighted as in the score."""
+        """How far each channel's log error lies above its usual, the families weighted as in the score.
+
+        One loud machine moves the fractal features without bound, but hardly the spectrum, which is cleared
+        of lines. So the alarm lets no family count for much more than the last: the spectrum, if it is used.
+        """
+        excess = (log_errors - self.usual_log_errors)[..., TRIMMED, :, :]
         weights = self.factors[:-1] / self.factors[:-1].sum()
-        return weights @ (log_errors - self.usual_log_errors)[..., TRIMMED, :, :]
+        return weights @ np.minimum(excess, excess[..., -1:, :] + _MOST_BEYOND_SPECTRUM)
 
 
 def family_excess(log_errors: Floats, usual: Floats, usable: Mask) -> Floats:

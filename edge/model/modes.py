@@ -35,6 +35,7 @@ class Mode:
     centre_hz: float  # where the template's peak lies
     doubt: Floats  # for each channel: how far the shift can be misread without it
     usual_shift: float = 0.0  # of the template, at the baseline's median frequency
+    sharpest: tuple[float, float] = (0, 0)  # a `tones.sharpness` past either of these is a machine's
 
 
 def near_modes(spec: FeatureSpec, modes: tuple[Mode, ...]) -> Mask:

@@ -18,8 +18,9 @@ from kingpost.edge.alarm.drift import HOUR_S
 from kingpost.edge.alarm.machine import HORIZONS
 from kingpost.edge.arrays import Floats, Indices, Mask
 from kingpost.edge.features.spec import FeatureSpec
-from kingpost.edge.features.spectrum import WHITENING_BINS, Transforms, whiten
+from kingpost.edge.features.spectrum import WHITENING_BINS, Transforms, whiten, whole_transform
 from kingpost.edge.model.modes import SHIFTS, Mode, Tracker
+from kingpost.edge.model.tones import sharpness
 from kingpost.train.fit.baseline import Baseline
 
 MOST_MODES = 12
@@ -31,6 +32,7 @@ _MAINS_HZ = (50, 60)
 _LEAST_VISIBLE, _MOST_SCATTER = 0.5, 2.5
 _LOADING = 0.1
 _DOUBT_TRACKS, _DOUBT_MARGIN = 2000, 1.25
+_SHARPNESS_OF_NOISE, _TONE_MARGIN = 15.0, 2.2
 _HANN_LEAKAGE = (1 / 6, 2 / 3, 1 / 6)
 
 
@@ -87,6 +89,7 @@ def identify(spec: FeatureSpec, baseline: Baseline, with_modes: bool) -> Identif
             modes[j], frequency_hz=float(frequency_hz), usual_shift=usual, doubt=doubts[j].round(3)
         )
         column -= usual
+    modes = _with_tone_limits(spec, modes, baseline, shifts)
     return Identified(tuple(modes), tuple(sorted(round(float(hz), 3) for hz in lines_hz)), shifts, mean)
 
 
@@ -133,9 +136,7 @@ def _long_transforms(spec: FeatureSpec, baseline: Baseline, alike: Mask) -> Tran
     x = np.array(
         [samples for samples, chosen in kept if chosen] or [samples for samples, _ in kept], np.float64
     )
-    x -= x.mean(axis=-1, keepdims=True)
-    x *= np.hanning(spec.window) / x.std(axis=(1, 2), keepdims=True)
-    return np.fft.rfft(x.astype(np.float32))
+    return (whole_transform(x) / x.std(axis=-1).max(axis=-1)[:, None, None]).astype(np.complex64)
 
 
 def _mode(spec: FeatureSpec, peak: _Peak, room: float, mean: Floats, transforms: Transforms) -> Mode:
@@ -227,6 +228,24 @@ def _doubts(spec: FeatureSpec, modes: list[Mode], whitened: Floats, shifts: Floa
     ]
     most = np.fmax.reduce(np.abs(moved), axis=1).T
     return np.nan_to_num(_DOUBT_MARGIN * most, nan=np.ptp(SHIFTS))
+
+
+def _with_tone_limits(spec: FeatureSpec, modes: list[Mode], baseline: Baseline, shifts: Floats) -> list[Mode]:
+    """A lightly damped mode is sharp by itself, so each mode's limit comes from its own windows."""
+    found = [
+        sharpness(spec, tuple(modes), samples, np.ones(len(samples), bool), row)
+        for samples, row in zip(baseline.raw, shifts, strict=True)
+        if samples is not None
+    ]
+    usual = np.maximum(np.quantile(found, 0.9, axis=0), _SHARPNESS_OF_NOISE)
+    # A mode that moves may come to lie beside its neighbour, which is no machine.
+    places = 100 * np.log([mode.frequency_hz for mode in modes])
+    neighbours = (np.abs(places - places[:, None]) < -SHIFTS[0]) & ~np.eye(len(modes), dtype=bool)
+    limits = _TONE_MARGIN * np.maximum(usual, (neighbours * usual[:, 0]).max(axis=1, initial=0)[:, None])
+    return [
+        dataclasses.replace(mode, sharpest=(first, others))
+        for mode, (first, others) in zip(modes, limits.round(1).tolist(), strict=True)
+    ]
 
 
 def _can_be_followed(shifts: Floats, loud: Mask) -> bool:

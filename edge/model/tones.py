@@ -1,0 +1,67 @@
+"""A machine that runs close to a mode pulls the tracked frequency towards itself.
+
+The features' spectrum is too coarse to part the two. Over the whole window a steady tone fills one bin
+and a mode several, and the tone seldom has the mode's shape across the sensors.
+"""
+
+import math
+
+import numpy as np
+
+from kingpost.edge.arrays import Floats, Mask
+from kingpost.edge.features.kernel import kernel
+from kingpost.edge.features.spec import FeatureSpec
+from kingpost.edge.features.spectrum import whole_transform
+from kingpost.edge.model.modes import Mode
+from kingpost.hw.samples import Samples
+
+_GUARD, _FLANK = 3, 6  # bins each side: left out, since the Hann window spreads a tone; then compared with
+_MIXES = 3
+_REMEMBERED, _LEAST_SIGHTINGS = 9, 2  # windows
+
+
+def sharpness(
+    spec: FeatureSpec, modes: tuple[Mode, ...], accel_g: Samples, usable: Mask, shifts: Floats
+) -> Floats:
+    """Modes x 2: how far the sharpest bin near each mode stands above its flanks; 0 if it was not seen.
+
+    The first is from mixes of channels that may hold the mode's own peak: the strongest, and the strongest
+    that is unlike the baseline's shape. The second is from weaker mixes, which should hold only noise.
+    """
+    found = np.zeros((len(modes), 2))
+    transform = whole_transform(accel_g[usable])
+    for out, mode, shift in zip(found, modes, shifts.tolist(), strict=True):
+        if not math.isnan(shift):
+            centre = mode.frequency_hz * math.exp(shift / 100) * spec.window_s
+            reach = mode.template.shape[1] / 2 * spec.window / spec.segment + _GUARD + _FLANK
+            band = transform[:, max(1, round(centre - reach)) : round(centre + reach) + 1]
+            shape = mode.shape[usable]
+            views = np.array([band, band - np.outer(shape / (shape @ shape + 1e-9), shape @ band)])
+            mixes = np.linalg.eigh(views @ views.conj().swapaxes(1, 2))[1][..., : -_MIXES - 1 : -1]
+            _sharpest(np.abs(mixes.conj().swapaxes(1, 2) @ views), out)
+    return found
+
+
+class Sightings:
+    """A tone is believed once it has shown twice, and until it has been gone for a while."""
+
+    def __init__(self, modes: int) -> None:
+        self._recent = np.zeros((_REMEMBERED, modes), bool)
+
+    def after(self, seen: Mask) -> Mask:
+        self._recent = np.vstack([self._recent[1:], seen])
+        return self._recent.sum(axis=0) >= _LEAST_SIGHTINGS
+
+
+@kernel
+def _sharpest(amplitudes: Floats, out: Floats) -> None:
+    """From (all, unlike the shape) x mixes x bins."""
+    reach = _GUARD + _FLANK
+    for view in range(2):
+        for mix in range(1 if view else amplitudes.shape[1]):
+            row, slot = amplitudes[view, mix], min(mix, 1)
+            for i in range(reach - 1, row.size - reach + 1):
+                flanks = 1e-30
+                for j in range(_GUARD, reach):
+                    flanks += row[i - j] + row[i + j]
+                out[slot] = max(out[slot], (2 * _FLANK * row[i] / flanks) ** 2)
