@@ -56,7 +56,7 @@ class Detector:
         )
         excess = np.where(usable, manifest.fusion.channel_excess(errors), np.nan)
         sharp = sharpness(manifest.features, manifest.modes, accel_g, usable, shifts)
-        beside_tone = (sharp > self._sharpest).any(axis=1)
+        beside_tone = np.logical_or(*(sharp > self._sharpest).T)
         return Assessment(score, shifts, self._tracker.doubts(usable), excess, faults, beside_tone)
 
     def standardised(self, features: Features) -> Floats:
