@@ -1,11 +1,13 @@
 """Tables as people really save them."""
 
+import re
+
 import numpy as np
 import pytest
 from memory import samples_of
 
 from kingpost.hw.errors import InputError
-from kingpost.hw.recordings import Given, open_recording
+from kingpost.hw.recordings import Given, open_recording, open_recordings
 from kingpost.hw.recordings.summary import summarise
 
 VALUES = np.random.default_rng(0).normal(0, 0.1, (300, 2)).round(5)
@@ -40,6 +42,9 @@ SAVED = {
     "a closing separator": CLEAN.replace("\n", ",\n"),
     "no last newline": CLEAN.rstrip(),
     "a row of units": table("time,x,y\n(s),(g),(g)"),
+    "units twice": table("time [s],x [g],y (g)\ns,g,g"),
+    "typeset minus signs": CLEAN.replace("-", "\N{MINUS SIGN}"),
+    "a short empty row": CLEAN.replace("1.50,", ",\n1.50,"),
     "milliseconds and mg": table("time (ms),x (mg),y (mg)", lambda i: 10 * i, 1000),
     "metres": table("time [s],x [m/s²],y [m/s^2]", factor=9.80665),
     "dates": table("when,x [g],y [g]", lambda i: f"2026-03-01T10:00:{i / 100:06.3f}Z"),
@@ -81,6 +86,17 @@ def test_an_empty_cell_is_not_a_zero(tmp_path):
     assert np.argwhere(np.isnan(samples_of(opened(tmp_path, text)))).tolist() == [[150, 0]]
 
 
+def test_a_spreadsheet_error_is_a_missing_value_and_not_a_comment(tmp_path):
+    found = samples_of(opened(tmp_path, "#DIV/0!,0.1\n0.2,0.3\n#N/A,0.5\n0.1,0.2\n", 100, "g"))
+    assert np.isnan(found[:, 0]).tolist() == [True, False, True, False]
+
+
+def test_an_empty_temperature_log_is_named(tmp_path):
+    (tmp_path / "log.csv").touch()
+    with pytest.raises(InputError, match=r"log\.csv: holds no rows"):
+        open_recordings([], Given(), tmp_path / "log.csv")
+
+
 def test_a_cut_last_row_is_left_out_with_a_warning(tmp_path, caplog):
     assert len(samples_of(opened(tmp_path, CLEAN[:-14]))) == 299
     assert "cut short" in caplog.text
@@ -90,6 +106,10 @@ def test_a_cut_last_row_is_left_out_with_a_warning(tmp_path, caplog):
     ("text", "given", "cause"),
     [
         (CLEAN.replace("1.50,", "1.50,oops"), (), "line 152"),
+        (CLEAN.replace("0.00,", "about 0.00,", 1), (), "line 2 "),
+        (CLEAN.replace("1.50,", ","), (), "data row 151 has no readable time stamp"),
+        (re.sub(r"-([\d.]+)", r"(\1)", CLEAN), (), "is not a row of 3 values"),
+        (re.sub(r"(?m)(?<=\d)$", " g", CLEAN), (), "column 'y' holds text such as"),
         (table(stamp=lambda i: i % 200 / 100), (), "time runs backwards at data row 201"),
         (table("time,x [g],y [g]", lambda i: 5 * i), (), "steps by 5 and has no unit"),
         (table("time [s],x [V],y [V]"), (100, "g"), "no column is an acceleration"),

@@ -42,6 +42,11 @@ class Columns:
 
 def assign_columns(path: Path, layout: Layout) -> Columns:
     columns = [_column(position, title) for position, title in enumerate(layout.titles)]
+    for column in columns:
+        measures = column.unit in units.G_PER_UNIT or column.unit in units.SECONDS_PER_UNIT
+        if measures and layout.kinds[column.position] == "text":
+            example = layout.rows[0][column.position]
+            raise InputError(f"{path}: column '{column.name}' holds text such as {example!r}, not numbers")
     numeric = [c for c in columns if layout.kinds[c.position] == "number"]
     # A named column with nothing in it so far is a dead channel, not a spare separator.
     numeric += [c for c in columns if layout.kinds[c.position] == "empty" and c.unit]

@@ -9,7 +9,10 @@ from pathlib import Path
 from kingpost.hw import units
 from kingpost.hw.errors import InputError
 
-MISSING = ("", "NA", "N/A", "n/a", "#N/A", "null", "NULL", "None", "ovf", "-")
+_SPREADSHEET_ERRORS = ("#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!")
+
+MISSING = ("", "NA", "N/A", "n/a", "null", "NULL", "None", "ovf", "-", *_SPREADSHEET_ERRORS)
+COMMENT = f"(?!{'|'.join(_SPREADSHEET_ERRORS)})#"
 CLOCK = r"(?P<h>\d{1,2}):(?P<m>\d\d):(?P<s>\d\d(?:[.,]\d+)?)"
 ISO_DATE = r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d(:\d\d(\.\d+)?)?(?P<zone>Z|[+-]\d\d:?\d\d)?"
 
@@ -30,7 +33,9 @@ class Layout:
 
 def find_layout(path: Path, lines: list[str]) -> Layout:
     """From the file's first lines. The last of them show what a row of data looks like."""
-    filled = [line for line in lines if re.search(r'[^\s,;|"]', line) and not line.startswith("#")]
+    filled = [line for line in lines if re.search(r'[^\s,;|"]', line) and not re.match(COMMENT, line)]
+    if not filled:
+        raise InputError(f"{path}: holds no rows of numbers")
     typical = filled[-min(_SAMPLED_ROWS, (len(filled) + 1) // 2) :]
     separator = _separator(typical)
     table = [_cells(line, separator) for line in lines]
@@ -83,14 +88,22 @@ def _kinds(rows: list[list[str]]) -> list[str]:
     width = max(Counter(map(len, rows)).items(), key=lambda pair: pair[::-1], default=(0, 0))[0]
     columns = zip(*(row for row in rows if len(row) == width), strict=True)
     counts = [Counter(kind for kind in map(_kind, column) if kind != "empty") for column in columns]
-    return [count.most_common(1)[0][0] if count else "empty" for count in counts]
+    usual = [count.most_common(1)[0][0] if count else "empty" for count in counts]
+    # Numbers among text, as when negatives are written (0.3), are a column to report and not to pass over.
+    return [
+        "number" if kind == "text" and 4 * count["number"] > count["text"] else kind
+        for kind, count in zip(usual, counts, strict=True)
+    ]
 
 
 def _fits(row: list[str], kinds: list[str]) -> bool:
     """Whether a line is data. A row with one bad cell among numbers is data too, and is reported later."""
-    if len(row) != len(kinds) or row[0].startswith("#"):
+    if len(row) != len(kinds) or re.match(COMMENT, row[0]):
         return False
-    found = [_kind(cell) for cell, kind in zip(row, kinds, strict=True) if kind in ("number", "clock")]
+    cells = [cell for cell, kind in zip(row, kinds, strict=True) if kind in ("number", "clock")]
+    if len(cells) > 1 and all(re.search(r"\d\W\d", cell) for cell in cells) and "number" in map(_kind, cells):
+        return True
+    found = [*map(_kind, cells)]
     measured = found.count("number") + found.count("clock")
     return measured > found.count("text") and found[0] != "text"
 
@@ -106,7 +119,10 @@ def _titles(header: list[list[str]], width: int) -> list[str]:
     if all(cell in MISSING or units.recognise(cell) for cell in rows[-1]) and (len(rows) > 1 or width == 1):
         names = rows[-2] if len(rows) > 1 else [""]
         pairs = zip(names, (re.sub(r"^[(\[](.*)[)\]]$", r"\1", unit) for unit in rows[-1]), strict=True)
-        return [name if unit in MISSING else f"{name} [{unit}]" for name, unit in pairs]
+        return [
+            name if unit in MISSING or name[:-1].endswith((f"[{unit}", f"({unit}")) else f"{name} [{unit}]"
+            for name, unit in pairs
+        ]
     return rows[-1]
 
 

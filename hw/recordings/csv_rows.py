@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from kingpost.hw.errors import InputError
 from kingpost.hw.recordings.csv_columns import Columns
-from kingpost.hw.recordings.csv_layout import CLOCK, ISO_DATE, MISSING, Layout
+from kingpost.hw.recordings.csv_layout import CLOCK, COMMENT, ISO_DATE, MISSING, Layout
 from kingpost.hw.units import CELSIUS_FROM_UNIT
 
 CHUNK_CHARS = 1 << 22
@@ -34,7 +34,7 @@ def text_chunks(path: Path, chars: int = CHUNK_CHARS) -> Iterator[str]:
     try:
         with path.open(encoding="utf-8-sig") as file:
             while text := file.read(chars):
-                yield text + file.readline(_LONGEST_LINE)
+                yield (text + file.readline(_LONGEST_LINE)).replace("\N{MINUS SIGN}", "-")
     except UnicodeDecodeError as error:
         raise InputError(f"{path}: is not UTF-8 text; save it as 'CSV UTF-8'") from error
 
@@ -48,7 +48,7 @@ class RowReader:
         self._types = {str(column.position): pyarrow.float64() for column in self._used}
         self.origin: float | None = None  # the first stamp; Unix time if `dated`
         self.dated = False
-        self._origin_ns = 0
+        self._origin_ns = self._rows_read = 0
         self._last_clock_s = -np.inf
         if columns.time and layout.kinds[columns.time.position] == "clock":
             iso = re.fullmatch(ISO_DATE, layout.rows[0][columns.time.position])
@@ -65,6 +65,7 @@ class RowReader:
             text = self._without_cut_row(chunk)
             if text.strip() and (table := self._parse(text, line)).num_rows:
                 yield self._arrays(table)
+                self._rows_read += table.num_rows
             line += text.count("\n")
 
     def _without_cut_row(self, text: str) -> str:
@@ -81,14 +82,26 @@ class RowReader:
         if self._layout.separator == " ":
             text = re.sub(r"(?m)^ +| +$|(?<= ) +", "", text)
         if "#" in text:
-            text = re.sub(r"(?m)^#(?!N/A).*", "", text)
-        table = pyarrow.csv.read_csv(
-            pyarrow.py_buffer(text.encode() + b"\n"),
+            text = re.sub(f"(?m)^{COMMENT}.*", "", text)
+        try:
+            table = self._read(text)
+        except pyarrow.ArrowInvalid:  # perhaps only an empty row with too few or too many separators
+            table = self._read(re.sub(r"(?m)^[ \t,;|]+$", "", text))
+        if not all(column.null_count for column in table.columns):
+            return table
+        filled = np.any([column.is_valid() for column in table.columns], axis=0)
+        if not filled.all() and not self._columns.time:
+            self.notes.add("has empty rows; with no time column, the rows around them count as consecutive")
+        return table.filter(filled)
+
+    def _read(self, text: str) -> pyarrow.Table:
+        # Arrow's threads abort the process if they still hold a Python object at exit, so they get a copy.
+        copy = pyarrow.BufferOutputStream()
+        copy.write(text.encode() + b"\n")
+        return pyarrow.csv.read_csv(
+            copy.getvalue(),
             pyarrow.csv.ReadOptions(column_names=[str(i) for i in range(len(self._layout.kinds))]),
-            pyarrow.csv.ParseOptions(
-                delimiter=self._layout.separator,
-                invalid_row_handler=lambda row: "error" if re.search(r"[^\s,;|]", row.text) else "skip",
-            ),
+            pyarrow.csv.ParseOptions(delimiter=self._layout.separator),
             pyarrow.csv.ConvertOptions(
                 column_types=self._types,
                 include_columns=list(self._types),
@@ -97,12 +110,6 @@ class RowReader:
                 decimal_point=self._layout.decimal,
             ),
         )
-        if not all(column.null_count for column in table.columns):
-            return table
-        filled = np.any([column.is_valid() for column in table.columns], axis=0)
-        if not filled.all() and not self._columns.time:
-            self.notes.add("has empty rows; with no time column, the rows around them count as consecutive")
-        return table.filter(filled)
 
     def _parse(self, text: str, first_line: int) -> pyarrow.Table:
         try:
@@ -139,8 +146,10 @@ class RowReader:
                 self.origin = self._origin_ns / 1e9
             return (nanoseconds - self._origin_ns) / 1e9
         stamps = self._clock_seconds(column) if column.type == pyarrow.string() else column.to_numpy()
-        if column.null_count or not np.isfinite(stamps).all():
-            raise InputError(f"{self._path}: a row has values but no readable time stamp")
+        if (bad := np.flatnonzero(np.asarray(column.is_null()) | ~np.isfinite(stamps.astype(float)))).size:
+            raise InputError(
+                f"{self._path}: data row {self._rows_read + bad[0] + 1} has no readable time stamp"
+            )
         self.origin = float(stamps[0]) if self.origin is None else self.origin
         return stamps - self.origin
 
