@@ -78,6 +78,7 @@ class Monitor:
         shifts = np.where(drowned, np.nan, seen.shifts)
         evidence = Evidence(self.moment.age_s, shifts, seen.excess, window.temperature_c, seen.doubts)
         judgement = self.alarm.judge(evidence)
+        unfollowed = wording.not_followed(drowned, self.alarm.history.modes_missing())
         gap = f"after a gap of {wording.duration(window.lost / self._rate_hz)}" if window.lost else None
         frequencies_hz = self._manifest.alarm.labels.frequencies_hz * np.exp(shifts / 100)
         return Verdict(
@@ -85,7 +86,7 @@ class Monitor:
             round(end_s, 6),
             round(seen.score, 4),
             judgement.state,
-            wording.join(judgement.reason, *seen.faults, wording.drowned(drowned), gap),
+            wording.join(judgement.reason, *seen.faults, unfollowed, gap),
             [float(f"{hz:.6g}") if np.isfinite(hz) else None for hz in frequencies_hz],
             window.temperature_c,
             judgement.alarming,

@@ -80,3 +80,31 @@ def test_a_known_shift_is_measured(truss, factor):
     samples = scale_band(samples_of(open_recording(truss / "healthy.avro")), 200, 0, 100, factor)
     found = np.median([verdict.frequencies_hz[:2] for verdict in judged(detector, samples)], axis=0)
     assert found == pytest.approx([factor * m.frequency_hz for m in detector.manifest.modes[:2]], rel=0.003)
+
+
+@pytest.mark.parametrize("noise_g", [0.6, 1, 1.5])
+def test_resonances_that_sink_into_noise_are_not_damage_but_a_drop_then_is(beside_a_machine, rng, noise_g):
+    noise = noise_g * rng.standard_normal((30 * 7500, 3))
+    assert share(judged(beside_a_machine, plant(30, 1) + noise), "normal") > 0.9
+    assert judged(beside_a_machine, plant(30, 1, 0.95 * MODES_HZ) + noise)[-1].state == "damage"
+
+
+@pytest.mark.parametrize("rattle", [1.5, 4])
+def test_a_mount_that_rattles_beside_a_mode_is_not_damage(beside_a_machine, rattle):
+    samples = plant(60, 1)
+    samples[:, 0] += rattle * plant(60, 2, np.array([7.0, 7.0, 7.0]), machine_g=0)[:, 0]
+    assert share(judged(beside_a_machine, samples), "damage") == 0
+
+
+def test_a_mode_that_has_gone_is_named(beside_a_machine):
+    last = judged(beside_a_machine, plant(10, 1, MODES_HZ * [0.6, 1, 1]))[-1]
+    assert "mode 1 not followed: it cannot be made out" in last.reason
+
+
+def test_a_short_laboratory_baseline_resolves_low_modes():
+    """Played eight times as fast: 22 s at 1 kHz, with 12 to 34 cycles of each mode in a window."""
+    modes_hz = np.array([1.5, 2.7, 4.2])
+    detector = Detector(train([recording(plant(3, 0, modes_hz, machine_g=0), 1000)], Settings()).bundle)
+    assert [mode.frequency_hz for mode in detector.manifest.modes] == pytest.approx(8 * modes_hz, rel=0.04)
+    assert share(judged(detector, plant(6, 1, modes_hz, machine_g=0)), "normal") > 0.9
+    assert judged(detector, plant(6, 1, 0.95 * modes_hz, machine_g=0))[-1].state == "damage"

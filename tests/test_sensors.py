@@ -39,6 +39,14 @@ def test_each_fault_is_named_and_monitoring_goes_on(palisaden, later, fault, cha
     assert (share(found, "damage"), share(found, "normal") >= 0.9) == (0, True)
 
 
+def test_a_channel_that_repeats_one_buffer_is_set_aside(palisaden, later):
+    samples = later.copy()
+    samples[:, 1] = np.resize(later[:512, 1], len(later))
+    found = judged(palisaden, samples)
+    assert all("ch1 set aside: stuck (it repeats" in verdict.reason for verdict in found)
+    assert share(found, "normal") == 1
+
+
 @pytest.mark.parametrize("alive", range(6))
 def test_one_channel_left_alive_raises_no_flag(palisaden, later, alive):
     assert share(judged(palisaden, later * (np.arange(6) == alive)), "damage") == 0

@@ -18,6 +18,7 @@ from kingpost.edge.model.bundle import BaselineFile, Bundle, Manifest, Method, P
 from kingpost.edge.model.fusion import Fusion, family_excess
 from kingpost.edge.model.modes import Mode, Tracker, near_modes
 from kingpost.edge.model.network import Network, Scaling, log_errors
+from kingpost.edge.sensors.quality import contrast
 from kingpost.hw.errors import InputError
 from kingpost.hw.recordings import Recording
 from kingpost.train.fit import autoencoder, earning, sensors, survey
@@ -25,6 +26,7 @@ from kingpost.train.fit.baseline import Baseline, read_baseline, row
 from kingpost.train.fit.calibrate import Series, calibrate
 from kingpost.train.fit.folds import FOLDS, time_folds
 from kingpost.train.fit.identify import identify
+from kingpost.train.fit.noise import fit_fading
 from kingpost.train.fit.weather import fit_weather
 
 _INJECTED_WINDOWS = 32
@@ -84,7 +86,16 @@ def train(recordings: list[Recording], settings: Settings, files: tuple[Baseline
     errors = np.array([scorer.errors(x)[fold] for x, fold in zip(standardised[whole], folds, strict=True)])
     weather = fit_weather(judged.time_s, shifts, judged.temperature_c)
     fusion = _fit_fusion(scorer, weather, judged, folds, errors, shifts, settings.seed)
-    held_out = Series(judged.time_s, shifts, fusion.channel_excess(errors), judged.temperature_c)
+
+    def contrast_and_excess(index: int, accel_g: Floats) -> tuple[Floats, Floats]:
+        features = extract(spec, accel_g)
+        held_out_errors = scorer.errors(scorer.standardised(features))[folds[index]]
+        return contrast(spec, features.spectrum), fusion.channel_excess(held_out_errors)
+
+    contrasts = judged.vitals.contrast
+    fading = fit_fading(judged.raw, np.median(contrasts, axis=0), contrast_and_excess, settings.seed)
+    excess = np.array([*map(fading.unexplained, fusion.channel_excess(errors), contrasts)])
+    held_out = Series(judged.time_s, shifts, excess, judged.temperature_c)
     labels = _labels(identified.modes, channels.used)
     alarm = calibrate(held_out, spec.window_s, settings.false_alarms_per_year, labels, baseline.dated)
 
@@ -104,6 +115,7 @@ def train(recordings: list[Recording], settings: Settings, files: tuple[Baseline
         np.median(baseline.vitals.rms_g, axis=0),
         scaling,
         fusion,
+        fading,
         alarm,
         scorer.errors(scorer.standardised(extract(spec, self_test_g))).mean(axis=0),
     )

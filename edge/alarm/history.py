@@ -8,11 +8,11 @@ from kingpost.edge.alarm.distance import medians
 from kingpost.edge.alarm.drift import Scatter, Weather
 from kingpost.edge.alarm.frost import Floor, Thermometer
 from kingpost.edge.alarm.spec import Evidence
-from kingpost.edge.arrays import Floats
+from kingpost.edge.arrays import Floats, Mask
 
 LENGTH = 243
 
-_FLOOR_WINDOWS, _LOST_WINDOWS = 27, 27
+_FLOOR_WINDOWS, _MISSING_WINDOWS = 27, 9
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,7 +42,7 @@ class History:
         self._weather = weather
         self._rows = np.empty((0, 3 + 4 * len(weather.lowest)))
         self._thermometer = Thermometer()
-        self._unseen = 0  # windows in a row that showed no mode
+        self._unseen = np.zeros(len(weather.lowest), int)  # windows in a row that did not show each mode
         self.temperature_c: float | None = None
         self.frost = False
         self.mild_since_s = np.inf  # since when a thermometer has ruled frost out
@@ -61,14 +61,14 @@ class History:
             [(evidence.age_s, *network_excess(evidence.excess)), shifts, most - low, least - high, most]
         )
         self._rows = np.vstack([self._rows[1 - LENGTH :], row])
-        self._unseen = self._unseen + 1 if shifts.size and np.isnan(shifts).all() else 0
+        self._unseen = np.where(np.isnan(shifts), self._unseen + 1, 0)
         mild = self.temperature_c is not None and not self.frost
         self.mild_since_s = min(self.mild_since_s, evidence.age_s) if mild else np.inf
         if len(self) >= _FLOOR_WINDOWS:
             self.floor = self.floor.after(evidence.age_s, self.stretch(_FLOOR_WINDOWS).shifts, mild)
 
-    def modes_lost(self) -> bool:
-        return self._unseen >= _LOST_WINDOWS
+    def modes_missing(self) -> Mask:
+        return self._unseen >= _MISSING_WINDOWS
 
     def stretch(self, windows: int, back: int = 0) -> Stretch:
         """The latest `windows`, or those that end `back` windows ago."""

@@ -93,7 +93,7 @@ class Alarm:
             return Judgement(
                 "watch", wording.join(wording.modes(spec, found.moved, now.shifts), advice, conditions)
             )
-        if history.modes_lost():
+        if evidence.shifts.size and history.modes_missing().all():
             return Judgement("watch", wording.join(wording.MODES_LOST, conditions))
         for now in (*stretches, glance):
             for wander, excess in ((spec.broad, now.broad), (spec.worst, now.worst)):

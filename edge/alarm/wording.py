@@ -50,12 +50,17 @@ def pattern(spec: AlarmSpec, excess: Floats, size: float, broad: bool) -> str:
     return f"the vibration pattern has changed at {names[0]} ({times}): check that sensor and its place"
 
 
-def drowned(modes: Mask) -> str | None:
-    numbers = " and ".join(str(j + 1) for j in np.flatnonzero(modes))
-    return (
-        f"mode {numbers} not followed: a steady tone, such as a machine's, lies beside it"
-        if numbers
-        else None
+def not_followed(drowned: Mask, missing: Mask) -> str:
+    causes = {
+        "a steady tone, such as a machine's, lies beside it": drowned,
+        "it cannot be made out near its place": missing & ~drowned,
+    }
+    return join(
+        *(
+            f"mode {' and '.join(str(j + 1) for j in np.flatnonzero(which))} not followed: {cause}"
+            for cause, which in causes.items()
+            if which.any()
+        )
     )
 
 

@@ -21,6 +21,7 @@ _LINE_HEIGHT = 0.8  # ...by this much in log power
 # ln(mean power) - mean(ln power) across segments: 0.58 for noise or a mode, and 0 for a steady tone.
 _STEADY = 0.06
 _CYCLES_TO_JUDGE_STEADINESS = 240  # in fewer, a lightly damped mode rings as steadily as a tone
+_USUAL_SEGMENTS = 21  # in fewer, noise is often steady by chance, so a tone must be steadier
 
 
 def short_transforms(x: Floats, segment: int, bins: int) -> Transforms:
@@ -45,9 +46,10 @@ def log_spectrum(transforms: Transforms, cycles_per_bin: float) -> tuple[Floats,
     floor = _running_median(spectrum)
     raised = spectrum - floor > _LINE_HEIGHT
     channel, centre = np.nonzero(raised[:, 1:-1])
+    most_unsteady = _STEADY * min(1, power.shape[1] / _USUAL_SEGMENTS) ** 2
     # The strongest of three bins follows a tone that wanders a little.
     peak = np.maximum.reduce([power[channel, :, centre + offset] for offset in range(3)])
-    steady = np.log(peak.mean(axis=-1)) - np.log(peak).mean(axis=-1) < _STEADY
+    steady = np.log(peak.mean(axis=-1)) - np.log(peak).mean(axis=-1) < most_unsteady
     steady &= spectrum[channel, centre + 1] - floor[channel, centre + 1] > 2 * _LINE_HEIGHT
     tones = np.zeros(spectrum.shape[1], bool)
     tones[centre[steady & ((centre + 1) * cycles_per_bin >= _CYCLES_TO_JUDGE_STEADINESS)] + 1] = True

@@ -16,6 +16,7 @@ from kingpost.edge.arrays import Floats
 from kingpost.edge.channels import Channels
 from kingpost.edge.features.spec import FeatureSpec
 from kingpost.edge.files import write_atomically
+from kingpost.edge.model.fading import Fading
 from kingpost.edge.model.fusion import Fusion
 from kingpost.edge.model.modes import Mode
 from kingpost.edge.model.network import Scaling
@@ -65,6 +66,7 @@ class Manifest:
     usual_rms_g: Floats
     scaling: Scaling
     fusion: Fusion
+    fading: Fading
     alarm: AlarmSpec
     self_test_log_errors: Floats
 

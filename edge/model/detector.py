@@ -14,12 +14,13 @@ from kingpost.edge.model import bundle
 from kingpost.edge.model.modes import Tracker, near_modes
 from kingpost.edge.model.network import Network, log_errors
 from kingpost.edge.model.tones import sharpness
-from kingpost.edge.sensors.quality import fault, vitals
+from kingpost.edge.sensors.quality import Vitals, fault, vitals
 from kingpost.edge.sensors.wiring import diagnose
 from kingpost.hw.errors import InputError
 from kingpost.hw.samples import Samples
 
 _SELF_TEST_TOLERANCE = 0.05  # another processor may round a feature to the next int8 step
+_ODD_CHANNEL, _MOST_DOUBT = 0.15, 0.5  # in log error, and in per cent
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,16 +46,23 @@ class Detector:
         manifest = self.manifest
         features = extract(manifest.features, accel_g)
         standardised = self.standardised(features)
-        usable, faults = self._check_sensors(accel_g, features, standardised)
+        seen = vitals(manifest.features, accel_g, features.spectrum)
+        usable, faults = self._check_sensors(seen, features, standardised)
         if not usable.any():
             unseen = np.full(len(manifest.modes), np.nan)
             return Assessment(None, unseen, unseen, np.full(len(usable), np.nan), faults, unseen > 0)
+        if not usable.all() and features.tones.any():  # a tone in any channel is cut from them all
+            features = extract(manifest.features, np.where(usable[:, None], accel_g, 0))
+            standardised = self.standardised(features)
         errors = self.log_errors(standardised, usable)
-        shifts = self._tracker.shifts(whiten(features.spectrum), usable)
+        excess = np.where(usable, manifest.fusion.channel_excess(errors), np.nan)
+        whitened = whiten(features.spectrum)
+        shifts = self._tracker.shifts(whitened, usable)
         score = manifest.fusion.score(
             errors, usable, window_distance(manifest.alarm.weather, shifts, temperature_c)
         )
-        excess = np.where(usable, manifest.fusion.channel_excess(errors), np.nan)
+        shifts = self._confirmed(shifts, whitened, usable, excess)
+        excess = manifest.fading.unexplained(excess, seen.contrast)
         sharp = sharpness(manifest.features, manifest.modes, accel_g, usable, shifts)
         beside_tone = np.logical_or(*(sharp > self._sharpest).T)
         return Assessment(score, shifts, self._tracker.doubts(usable), excess, faults, beside_tone)
@@ -69,12 +77,21 @@ class Detector:
             self._network, self.manifest.features, standardised, self.manifest.scaling.widths, usable
         ).mean(axis=0)
 
+    def _confirmed(self, shifts: Floats, whitened: Floats, usable: Mask, excess: Floats) -> Floats:
+        """One sensor that looks stranger than the rest, as on a rattling mount, moves no mode by itself."""
+        ordered = np.sort(excess[usable])
+        if len(ordered) < 2 or ordered[-1] - ordered[-2] < _ODD_CHANNEL:
+            return shifts
+        others = usable & (excess < ordered[-1])
+        without = self._tracker.shifts(whitened, others)
+        believed = (self._tracker.doubts(others) < _MOST_DOUBT) & (np.abs(without) < np.abs(shifts))
+        return np.where(believed, without, shifts)
+
     def _check_sensors(
-        self, accel_g: Samples, features: Features, standardised: Floats
+        self, seen: Vitals, features: Features, standardised: Floats
     ) -> tuple[Mask, tuple[str, ...]]:
         manifest = self.manifest
         names = manifest.channels.used
-        seen = vitals(manifest.features, accel_g, features.spectrum)
         measurable = np.isfinite(standardised.sum(axis=(0, 2)))
         found = [fault(seen, manifest.limits, c, measurable[c]) for c in range(len(names))]
         usable = np.array([description is None for description in found])

@@ -17,13 +17,14 @@ from kingpost.hw.samples import Samples
 
 _GUARD, _FLANK = 3, 6  # bins each side: left out, since the Hann window spreads a tone; then compared with
 _MIXES = 3
+_LEAST_CYCLES = 50  # in a window; in fewer, a mode is as sharp as a tone
 _REMEMBERED, _LEAST_SIGHTINGS = 9, 2  # windows
 
 
 def sharpness(
     spec: FeatureSpec, modes: tuple[Mode, ...], accel_g: Samples, usable: Mask, shifts: Floats
 ) -> Floats:
-    """Modes x 2: how far the sharpest bin near each mode stands above its flanks; 0 if it was not seen.
+    """Modes x 2: how far the sharpest bin near each mode stands above its flanks; 0 if that cannot be told.
 
     The first is from mixes of channels that may hold the mode's own peak: the strongest, and the strongest
     that is unlike the baseline's shape. The second is from weaker mixes, which should hold only noise.
@@ -31,7 +32,7 @@ def sharpness(
     found = np.zeros((len(modes), 2))
     transform = whole_transform(accel_g[usable])
     for out, mode, shift in zip(found, modes, shifts.tolist(), strict=True):
-        if not math.isnan(shift):
+        if not math.isnan(shift) and mode.frequency_hz * spec.window_s >= _LEAST_CYCLES:
             centre = mode.frequency_hz * math.exp(shift / 100) * spec.window_s
             reach = mode.template.shape[1] / 2 * spec.window / spec.segment + _GUARD + _FLANK
             band = transform[:, max(1, round(centre - reach)) : round(centre + reach) + 1]

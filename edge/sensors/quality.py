@@ -14,6 +14,7 @@ from kingpost.hw.samples import Samples
 
 _SPIKE_GUARD, _SPIKE_NEIGHBOURS = 4, 24  # samples each side: left out, then compared with
 _SPIKE_CANDIDATE = 4.0  # times the window's mean kink
+_SAME_BY_CHANCE = 256  # samples
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,7 +24,7 @@ class Vitals:
     not_finite: Floats  # samples
     mean_g: Floats
     rms_g: Floats
-    stuck: Floats  # the longest run of one value
+    stuck: Floats  # the longest run of one value; infinite if the whole window is one piece repeated
     clipped: Floats  # samples piled up at the highest or lowest value
     spike: Floats  # the sharpest kink, against the kinks on both sides of it
     contrast: Floats  # how far the spectrum is from featureless
@@ -45,10 +46,13 @@ class Limits:
 def vitals(spec: FeatureSpec, accel_g: Samples, spectrum: Floats) -> Vitals:
     out = np.zeros((6, len(accel_g)))
     _vitals(np.ascontiguousarray(accel_g, np.float32), out)
+    return Vitals(out[0], out[1], out[2], out[3], out[4], out[5], contrast(spec, spectrum))
+
+
+def contrast(spec: FeatureSpec, spectrum: Floats) -> Floats:
     whitened = whiten(spectrum)[:, spec.first_bin :]
     # The mean of three bins keeps a peak and calms the noise of the estimate.
-    contrast = np.sqrt(((whitened[:, :-2] + whitened[:, 1:-1] + whitened[:, 2:]) ** 2).mean(axis=-1)) / 3
-    return Vitals(out[0], out[1], out[2], out[3], out[4], out[5], contrast)
+    return np.sqrt(((whitened[:, :-2] + whitened[:, 1:-1] + whitened[:, 2:]) ** 2).mean(axis=-1)) / 3
 
 
 def fault(seen: Vitals, limits: Limits, channel: int, measurable: bool) -> str | None:
@@ -58,6 +62,8 @@ def fault(seen: Vitals, limits: Limits, channel: int, measurable: bool) -> str |
         return "not finite (NaN or missing values)"
     if seen.rms_g[c] == 0:
         return "dead (flat)"
+    if seen.stuck[c] == np.inf:
+        return "stuck (it repeats the same samples)"
     if seen.clipped[c] >= limits.clipped[c]:
         return "clipped"
     if seen.stuck[c] >= limits.stuck[c] or not measurable:
@@ -115,6 +121,20 @@ def _spike(x: Samples, kinks: Floats) -> float:
     return sharpest
 
 
+@helper
+def _repeats(x: Samples) -> bool:
+    """As a hung logger does, sending one buffer for ever."""
+    for period in range(2, x.size // 2 + 1):
+        i = 0
+        while i + period < x.size and x[uint64(i)] == x[uint64(i + period)]:
+            i += 1
+        if i + period == x.size:
+            return True
+        if i > _SAME_BY_CHANCE:  # it repeats only in part; going on could take quadratic time
+            return False
+    return False
+
+
 @kernel
 def _vitals(rows: Samples, out: Floats) -> None:
     kinks = np.empty(rows.shape[1] - 2)
@@ -137,6 +157,6 @@ def _vitals(rows: Samples, out: Floats) -> None:
         mean = total / x.size
         out[1, c] = x[0] + mean
         out[2, c] = math.sqrt(max(0.0, squares / x.size - mean * mean))
-        out[3, c] = longest
+        out[3, c] = np.inf if longest < x.size and _repeats(x) else longest
         out[4, c] = _pile(x, 1.0) + _pile(x, -1.0)
         out[5, c] = _spike(x, kinks)

@@ -238,6 +238,7 @@ def _with_tone_limits(spec: FeatureSpec, modes: list[Mode], baseline: Baseline, 
         if samples is not None
     ]
     usual = np.maximum(np.quantile(found, 0.9, axis=0), _SHARPNESS_OF_NOISE)
+    usual *= (usual / _SHARPNESS_OF_NOISE) ** 0.25  # the sharper the mode, the more it varies
     # A mode that moves may come to lie beside its neighbour, which is no machine.
     places = 100 * np.log([mode.frequency_hz for mode in modes])
     neighbours = (np.abs(places - places[:, None]) < -SHIFTS[0]) & ~np.eye(len(modes), dtype=bool)

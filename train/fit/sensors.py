@@ -6,8 +6,8 @@ from collections import Counter
 import numpy as np
 
 from kingpost.edge.arrays import Floats
-from kingpost.edge.features.spec import FeatureSpec
-from kingpost.edge.sensors.quality import Limits, Vitals, fault
+from kingpost.edge.features.spec import FeatureSpec, extract
+from kingpost.edge.sensors.quality import Limits, Vitals, contrast, fault
 from kingpost.edge.sensors.wiring import Wiring, signature
 from kingpost.hw.errors import InputError
 from kingpost.train.fit.baseline import Baseline, row
@@ -15,6 +15,7 @@ from kingpost.train.fit.survey import LEAST_WINDOWS
 
 _STUCK, _SPIKE, _CLIPPED, _CLIPPED_SHARE = 24, 12.0, 5, 1e-3
 _QUIETER, _FLATTER = 30, 0.65
+_FEW_SEGMENTS, _NOISE_WINDOWS, _CLEAR_OF_NOISE = 4, 64, 1.25
 _GRAVITY_G, _TILT_G = 0.5, 0.15
 _LEAST_LEVEL_SPREAD, _LEAST_COHERENCE_SPREAD = 0.25, 0.08
 
@@ -23,7 +24,7 @@ log = logging.getLogger(__name__)
 
 def fit_limits(spec: FeatureSpec, seen: Vitals) -> Limits:
     """A coarse converter repeats values and a footbridge takes sharp blows, so those limits can rise."""
-    alive = (seen.not_finite == 0) & (seen.rms_g > 0)
+    alive = (seen.not_finite == 0) & (seen.rms_g > 0) & np.isfinite(seen.stuck)
 
     def usual(values: Floats, q: float) -> Floats:
         return np.array(
@@ -36,10 +37,20 @@ def fit_limits(spec: FeatureSpec, seen: Vitals) -> Limits:
         np.full(len(gravity_g), max(_CLIPPED, _CLIPPED_SHARE * spec.window)),
         np.maximum(_SPIKE, 2 * usual(seen.spike, 0.9)),
         usual(seen.rms_g, 0.05) / _QUIETER,
-        _FLATTER * usual(seen.contrast, 0.05),
+        _least_contrast(spec, usual(seen.contrast, 0.05)),
         gravity_g if np.abs(gravity_g).max() > _GRAVITY_G else None,
         np.maximum(_TILT_G, 3 * usual(np.abs(seen.mean_g - gravity_g), 0.9)),
     )
+
+
+def _least_contrast(spec: FeatureSpec, low: Floats) -> Floats:
+    """In a window of few segments, noise alone has nearly as much contrast as resonances do."""
+    if spec.window > _FEW_SEGMENTS * spec.segment:
+        return _FLATTER * low
+    noise = np.random.default_rng(0).standard_normal((_NOISE_WINDOWS, spec.window))
+    of_noise = contrast(spec, extract(spec, noise).spectrum)
+    separable = low > _CLEAR_OF_NOISE * np.median(of_noise)
+    return np.maximum(_FLATTER * low, separable * np.minimum(of_noise.max(), low / _CLEAR_OF_NOISE**0.5))
 
 
 def sound_windows(baseline: Baseline, limits: Limits, names: tuple[str, ...]) -> Baseline:

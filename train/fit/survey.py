@@ -20,7 +20,7 @@ _WANTED_WINDOWS = 16
 _USUAL_WINDOW = 6000  # samples: a minute at 100 Hz
 _CYCLES = 100  # of the lowest resonance in a window
 _ROUND_SECONDS = (0.01, 0.02, 0.05, 0.1, 0.25, 0.5, 1, 2, 3, 5, 10, 15, 20, 30, 60, 120, 300, 600)
-_SEGMENTS, _SHORTEST_SEGMENT = 6, 128
+_SEGMENTS, _SHORTEST_SEGMENT, _RESOLVING_CYCLES = 6, 128, 12
 _SLOTS, _SHORTEST_SLOT = 60, 32
 _PAPER_WINDOW_S, _PAPER_SLOTS = 20.0, 20
 _FIRST_BIN, _MOST_BINS, _LEAST_BINS = 3, 2048, 100
@@ -101,7 +101,11 @@ def _window(found: Survey, window_s: float | None, ideal_s: float) -> int:
 
 
 def _spec(found: Survey, window: int, slots: int, families: tuple[Family, ...], pooled: bool) -> FeatureSpec:
-    segment = max(window // _SEGMENTS, min(_SHORTEST_SEGMENT, window // 2))
+    # A window that holds few cycles of most resonances trades some averaging for resolution.
+    resolving = (
+        _RESOLVING_CYCLES * found.rate_hz / np.median(found.resonances_hz) if found.resonances_hz.size else 0
+    )
+    segment = max(window // _SEGMENTS, min(max(_SHORTEST_SEGMENT, int(resolving)), window // 2))
     bin_hz = found.rate_hz / segment
     first, last = _FIRST_BIN, int(_USABLE_BAND * segment)
     if found.resonances_hz.size:  # bins far from any resonance hold only noise, which dilutes a change

@@ -64,7 +64,8 @@ def from_then_on(blocks: Iterator[Block], name: str, after_s: float) -> Iterator
     for block in blocks:
         if fault not in FAULTS or channel not in map(str, range(block.accel_g.shape[1])):
             raise InputError(
-                f"'{name}' is not KIND:CHANNEL, such as spikes:2; the kinds are {', '.join(FAULTS)}"
+                f"'{name}' is not KIND:CHANNEL, such as spikes:2; the kinds are {', '.join(FAULTS)}, "
+                f"and the channels 0 to {block.accel_g.shape[1] - 1}"
             )
         begun = block.index >= after_s * block.rate_hz
         yield (
