@@ -91,6 +91,12 @@ def test_a_few_wild_windows_are_not_damage(alarm):
     assert onsets(run(alarm, series(step(99, 40, [-9] * 3) - step(99, 43, [-9] * 3), 60, seed=1))) == []
 
 
+def test_the_return_of_a_mode_that_jumped_up_alone_is_not_a_drop():
+    jump = step(24 * 20, 300, [0, 0, 8]) - step(24 * 20, 310, [0, 0, 8])
+    later = hours(20, 10, True, extra=jump - 9 * step(24 * 20, 0, [0, 0, 1]), seed=1)
+    assert onsets(run(alarm_from(hours(7, -6, True, frozen=np.zeros(168))), later)) == []
+
+
 def test_damage_latches_through_recovery_and_blindness(alarm):
     found = run(alarm, series(step(600, 20, [-5] * 3) - step(600, 40, [-5] * 3), 60, seed=1), latch=True)
     assert len(onsets(found)) == 1

@@ -58,15 +58,10 @@ def _medians(rows: Floats, out: Floats) -> None:
     for column in range(rows.shape[1]):
         count = 0
         for value in rows[:, column]:
-            if not math.isnan(value):  # insertion sort: the columns are short
-                place = count
-                while place and values[place - 1] > value:
-                    values[place] = values[place - 1]
-                    place -= 1
-                values[place] = value
-                count += 1
+            values[count] = value
+            count += not math.isnan(value)
         enough = count > 0 and 3 * count >= 2 * rows.shape[0]
-        out[column] = (values[(count - 1) // 2] + values[count // 2]) / 2 if enough else np.nan
+        out[column] = np.median(values[:count]) if enough else np.nan
 
 
 @kernel

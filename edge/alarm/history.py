@@ -1,18 +1,19 @@
 """The latest windows' evidence, as columns to take medians of."""
 
+import dataclasses
 from dataclasses import dataclass
 
 import numpy as np
 
 from kingpost.edge.alarm.distance import medians
 from kingpost.edge.alarm.drift import Scatter, Weather
-from kingpost.edge.alarm.frost import Floor, Thermometer
+from kingpost.edge.alarm.frost import FROZEN_SHIFT, MOST_UNEVEN, Floor, Thermometer
 from kingpost.edge.alarm.spec import Evidence
 from kingpost.edge.arrays import Floats, Mask
 
 LENGTH = 243
 
-_FLOOR_WINDOWS, _MISSING_WINDOWS = 27, 9
+_FLOOR_WINDOWS, _MISSING_WINDOWS, _SETTLED_WINDOWS = 27, 9, 162
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,6 +77,17 @@ class History:
         shifts, above_low, above_high, most = middle[3:].reshape(4, -1)
         age_s, broad, worst = middle[:3].tolist()
         return Stretch(windows, age_s, broad, worst, shifts, above_low, above_high, most - shifts)
+
+    def before(self, now: Stretch) -> Stretch:
+        """The stretch before, less any jump up that one mode made alone: its neighbour was taken for it."""
+        before = self.stretch(now.windows, back=now.windows)
+        settled = self.stretch(min(_SETTLED_WINDOWS, len(self) - now.windows), back=now.windows)
+        rises = before.shifts - settled.shifts
+        if np.isfinite(rises).sum() < 2:
+            return before
+        second = np.sort(rises[np.isfinite(rises)])[-2]
+        alone = rises > FROZEN_SHIFT + MOST_UNEVEN * max(0, second)
+        return dataclasses.replace(before, shifts=np.where(alone, settled.shifts, before.shifts))
 
     @property
     def spacing_s(self) -> float:

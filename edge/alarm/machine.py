@@ -132,7 +132,7 @@ class Alarm:
             self._step = None
         for now in stretches:
             if in_doubt and now.windows in _STEP_HORIZONS and len(self.history) >= 2 * now.windows:
-                before = self.history.stretch(now.windows, back=now.windows)
+                before = self.history.before(now)
                 found = checks.sudden_drop(self._spec, self.history, before, now)
                 if found.z > self._limit(now, False):
                     drop = np.minimum(np.nan_to_num(found.moved), 0)

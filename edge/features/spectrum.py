@@ -27,13 +27,13 @@ _USUAL_SEGMENTS = 21  # in fewer, noise is often steady by chance, so a tone mus
 def short_transforms(x: Floats, segment: int, bins: int) -> Transforms:
     """Hann segments, overlapping by three quarters so that every sample counts about equally."""
     pieces = sliding_window_view(x.astype(np.float32), segment, axis=-1)[..., :: segment // 4, :]
-    return np.fft.rfft((pieces - pieces.mean(axis=-1, keepdims=True)) * _hann(segment))[..., :bins]
+    return _transform(pieces - pieces.mean(axis=-1, keepdims=True))[..., :bins]
 
 
 def whole_transform(x: Floats) -> Transforms:
     """One Hann segment as long as the window: (..., channels, bins)."""
     centred = x - x.mean(axis=-1, keepdims=True, dtype=np.float64)
-    return np.fft.rfft(centred * _hann(x.shape[-1]))
+    return _transform(centred.astype(np.float32))
 
 
 def log_spectrum(transforms: Transforms, cycles_per_bin: float) -> tuple[Floats, Mask]:
@@ -97,6 +97,11 @@ def widen(mask: Mask, bins: int) -> Mask:
         wide[..., offset:] |= mask[..., :-offset]
         wide[..., :-offset] |= mask[..., offset:]
     return wide
+
+
+def _transform(centred: Floats) -> Transforms:
+    # The scale does not matter, but with its default one NumPy is several times slower on float32.
+    return np.fft.rfft(centred * _hann(centred.shape[-1]), norm="ortho")
 
 
 @functools.lru_cache(maxsize=4)

@@ -29,6 +29,8 @@ def read(path: Path, given: Given) -> Recording:
     def blocks() -> Iterator[Block]:
         rows = BLOCK_VALUES // table.shape[1]
         for start in range(0, len(table), rows):
-            yield Block(in_g(table[start : start + rows], factors), rate_hz, start)
+            # Mapped anew each time, or every page that has been read would stay in this process's memory.
+            part = np.lib.format.open_memmap(path, mode="r")[start : start + rows]
+            yield Block(in_g(part.reshape(len(part), -1), factors), rate_hz, start)
 
     return Recording(path, rate_hz, numbered_channels(table.shape[1]), blocks)
