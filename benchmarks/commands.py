@@ -54,7 +54,7 @@ def timed(*arguments, lines=None):
 
 
 def main(folder):
-    print(timed("--help"))
+    print(timed("--help").partition(",")[0])
     samples, model, port = folder / "samples.npy", folder / "model.kpm", folder / "port"
     for channels, hours in CASES:
         write_structure(samples, channels, hours)

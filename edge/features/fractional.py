@@ -23,7 +23,7 @@ def gl_derivative(x: ArrayLike, rate_hz: float, order: float = ORDER, memory: in
     weights = _weights(rate_hz, order, memory, rows.dtype)
     out = np.empty_like(rows)
     _filter(rows, weights, out)
-    return out.reshape(*leading, rows.shape[1])
+    return out if len(leading) == 1 else out.reshape(*leading, rows.shape[1])
 
 
 class GLStream:

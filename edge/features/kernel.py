@@ -46,11 +46,12 @@ def as_rows(x: ArrayLike, shortest: int, needed_by: str) -> tuple[Floats, tuple[
     signal = np.asarray(x)
     if signal.dtype.kind not in "fiub":
         raise ValueError(f"{needed_by} needs real numbers, not {signal.dtype}")
-    samples = signal.shape[-1] if signal.ndim else 0
-    if samples < shortest or not signal.ndim:
+    shape = signal.shape
+    if not shape or shape[-1] < shortest:
+        samples = shape[-1] if shape else 0
         raise ValueError(f"{needed_by} needs at least {shortest} samples on the last axis, got {samples}")
-    rows: Floats = np.ascontiguousarray(signal, np.float32 if signal.dtype == np.float32 else np.float64)
-    return rows.reshape(math.prod(signal.shape[:-1]), samples), signal.shape[:-1]
+    rows: Floats = np.ascontiguousarray(signal, "f" if signal.dtype.char == "f" else "d")
+    return rows if len(shape) == 2 else rows.reshape(math.prod(shape[:-1]), shape[-1]), shape[:-1]
 
 
 def check_rate(rate_hz: float) -> None:
