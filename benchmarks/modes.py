@@ -14,7 +14,8 @@ from pyoma2.algorithms import SSI
 from pyoma2.setup import SingleSetup
 from scipy.signal import resample_poly
 
-from kingpost.train.simulator import laboratory, truss
+from kingpost.hw.recordings import in_memory
+from kingpost.train.simulator import laboratory, response, truss
 
 NEAR = 0.03  # SSI's stable poles within this share of a mode's frequency are taken to be that mode's
 LEAST_POLES = 5
@@ -53,11 +54,15 @@ def against_ssi(name, records, rate_hz, thinning):
 
 def against_the_simulator():
     print("Simulated truss: kingpost | exact | difference")
-    samples = np.concatenate([block.accel_g for block in laboratory.shaker_tests(1800, seed=1)])
     exact = truss.modes()
-    for mode in fit([recording(samples, 200)]).manifest.modes:
+    for mode in fit([in_memory(list(laboratory.shaker_tests(1800, seed=1)))]).manifest.modes:
         j = np.abs(exact.frequencies_hz - mode.frequency_hz).argmin()
-        show(mode, exact.frequencies_hz[j], 0.01, mac(mode.shape, exact.shapes[truss.SENSOR_NODE, :, j]))
+        show(
+            mode,
+            exact.frequencies_hz[j],
+            response.DAMPING,
+            mac(mode.shape, exact.shapes[truss.SENSOR_NODE, :, j]),
+        )
 
 
 if __name__ == "__main__":

@@ -92,9 +92,8 @@ def train(recordings: list[Recording], settings: Settings, files: tuple[Baseline
         held_out_errors = scorer.errors(scorer.standardised(features))[folds[index]]
         return contrast(spec, features.spectrum), fusion.channel_excess(held_out_errors)
 
-    contrasts = judged.vitals.contrast
-    fading = fit_fading(judged.raw, np.median(contrasts, axis=0), contrast_and_excess, settings.seed)
-    excess = np.array([*map(fading.unexplained, fusion.channel_excess(errors), contrasts)])
+    fading = fit_fading(judged, contrast_and_excess, settings.seed)
+    excess = np.array([*map(fading.unexplained, fusion.channel_excess(errors), judged.vitals.contrast)])
     held_out = Series(judged.time_s, shifts, excess, judged.temperature_c)
     labels = _labels(identified.modes, channels.used)
     alarm = calibrate(held_out, spec.window_s, settings.false_alarms_per_year, labels, baseline.dated)
@@ -201,7 +200,6 @@ def _fit_fusion(
 
     healthy = np.array([evidence(index, errors[index], shifts[index]) for index in range(len(judged))])
     rng = np.random.default_rng(seed)
-    kept = [(index, samples) for index, samples in enumerate(judged.raw) if samples is not None]
 
     def rise(index: int, changed_g: Floats) -> Floats:
         features = extract(scorer.spec, changed_g)
@@ -210,6 +208,6 @@ def _fit_fusion(
 
     rises = [
         [rise(index, changed_g) for changed_g in earning.injected(scorer.spec, samples, scorer.modes, rng)]
-        for index, samples in kept[:: 1 + (len(kept) - 1) // _INJECTED_WINDOWS]
+        for index, samples in judged.sampled(_INJECTED_WINDOWS)
     ]
     return Fusion(usual, *earning.weigh(healthy, np.array(rises)))

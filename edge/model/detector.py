@@ -50,7 +50,9 @@ class Detector:
         usable, faults = self._check_sensors(seen, features, standardised)
         if not usable.any():
             unseen = np.full(len(manifest.modes), np.nan)
-            return Assessment(None, unseen, unseen, np.full(len(usable), np.nan), faults, unseen > 0)
+            return Assessment(
+                None, unseen, unseen, np.full(len(usable), np.nan), faults, np.zeros(len(unseen), bool)
+            )
         if not usable.all() and features.tones.any():  # a tone in any channel is cut from them all
             features = extract(manifest.features, np.where(usable[:, None], accel_g, 0))
             standardised = self.standardised(features)

@@ -21,6 +21,7 @@ _LEAST_MATCH = 0.35  # of the correlation that the baseline has with itself
 _CLEAR_OF_NOISE = 2.5  # standard deviations of the correlation with a featureless spectrum
 # A mode this faint comes and goes. While it is gone, a peak far from its place is some other peak.
 _FAINT, _FAINT_REACH = 7.0, 6.0
+_LONE_RISE = 6.0
 _LEAST_SHARE = 0.2  # of a mode's template that must lie in usable channels
 
 
@@ -88,7 +89,7 @@ class Tracker:
         visible &= (heights > _CLEAR_OF_NOISE * self._noise) & (np.abs(shifts) <= self._reach)
         shifts = np.where(visible, shifts - [mode.usual_shift for mode in self._modes], np.nan)
         if visible.sum() >= 3:  # damage may lower one mode alone, but nothing lifts one alone
-            shifts[shifts > _FAINT_REACH + MOST_UNEVEN * max(0, np.median(shifts[visible]))] = np.nan
+            shifts[shifts > _LONE_RISE + MOST_UNEVEN * max(0, np.median(shifts[visible]))] = np.nan
         return shifts
 
     def doubts(self, usable: Mask) -> Floats:

@@ -34,13 +34,15 @@ def read(path: Path, given: Given) -> Recording:
 
     def blocks() -> Iterator[Block]:
         reader = RowReader(path, layout, columns)
-        index, rows_read, last_stamp = 0, 0, 0.0
+        index, last_stamp = 0, 0.0
         for rows in reader:
             lost, clock_s = np.zeros(len(rows.values), np.int64), None
             if timebase and rows.stamps is not None:
                 steps = np.diff(rows.stamps, prepend=last_stamp)
                 if (back := np.flatnonzero(steps < -timebase.longest_step / 2)).size:
-                    raise InputError(f"{path}: time runs backwards at data row {rows_read + back[0] + 1}")
+                    raise InputError(
+                        f"{path}: time runs backwards at data row {reader.rows_read + back[0] + 1}"
+                    )
                 lost, last_stamp = timebase.lost(steps), rows.stamps[-1]
                 clock_s = rows.stamps * seconds if seconds else None
             chunk = Block(
@@ -50,8 +52,7 @@ def read(path: Path, given: Given) -> Recording:
                 gap = int(lost[start])
                 yield dataclasses.replace(chunk.part(start, stop), index=index + gap, lost=gap)
                 index += gap + stop - start
-            rows_read += len(lost)
-        if not rows_read:
+        if not reader.rows_read:
             raise InputError(f"{path}: holds no samples")
         for note in sorted(reader.notes):
             log.warning("%s: %s", path, note)

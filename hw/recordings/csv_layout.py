@@ -34,14 +34,12 @@ class Layout:
 def find_layout(path: Path, lines: list[str]) -> Layout:
     """From the file's first lines. The last of them show what a row of data looks like."""
     filled = [line for line in lines if re.search(r'[^\s,;|"]', line) and not re.match(COMMENT, line)]
-    if not filled:
-        raise InputError(f"{path}: holds no rows of numbers")
     typical = filled[-min(_SAMPLED_ROWS, (len(filled) + 1) // 2) :]
     separator = _separator(typical)
     table = [_cells(line, separator) for line in lines]
     kinds = _kinds([_cells(line, separator) for line in typical])
-    fits = [_fits(row, kinds) for row in table]
-    if "number" not in kinds or not any(fits):
+    fits = [_fits(row, kinds) for row in table] if "number" in kinds else []
+    if not any(fits):
         raise InputError(f"{path}: holds no rows of numbers")
     start = fits.index(True)
     numbers = [str(i) for i in range(len(kinds))]

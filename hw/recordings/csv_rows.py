@@ -48,7 +48,8 @@ class RowReader:
         self._types = {str(column.position): pyarrow.float64() for column in self._used}
         self.origin: float | None = None  # the first stamp; Unix time if `dated`
         self.dated = False
-        self._origin_ns = self._rows_read = 0
+        self.rows_read = 0  # before the rows in hand
+        self._origin_ns = 0
         self._last_clock_s = -np.inf
         if columns.time and layout.kinds[columns.time.position] == "clock":
             iso = re.fullmatch(ISO_DATE, layout.rows[0][columns.time.position])
@@ -65,7 +66,7 @@ class RowReader:
             text = self._without_cut_row(chunk)
             if text.strip() and (table := self._parse(text, line)).num_rows:
                 yield self._arrays(table)
-                self._rows_read += table.num_rows
+                self.rows_read += table.num_rows
             line += text.count("\n")
 
     def _without_cut_row(self, text: str) -> str:
@@ -148,7 +149,7 @@ class RowReader:
         stamps = self._clock_seconds(column) if column.type == pyarrow.string() else column.to_numpy()
         if (bad := np.flatnonzero(np.asarray(column.is_null()) | ~np.isfinite(stamps.astype(float)))).size:
             raise InputError(
-                f"{self._path}: data row {self._rows_read + bad[0] + 1} has no readable time stamp"
+                f"{self._path}: data row {self.rows_read + bad[0] + 1} has no readable time stamp"
             )
         self.origin = float(stamps[0]) if self.origin is None else self.origin
         return stamps - self.origin

@@ -40,6 +40,11 @@ class Baseline:
     def __len__(self) -> int:
         return len(self.time_s)
 
+    def sampled(self, most: int) -> list[tuple[int, Samples]]:
+        """Up to so many windows whose samples were kept, spread evenly, each with its row."""
+        kept = [(index, samples) for index, samples in enumerate(self.raw) if samples is not None]
+        return kept[:: 1 + (len(kept) - 1) // most]
+
     def rows(self, keep: Mask) -> "Baseline":
         return Baseline(
             row(self.features, keep),

@@ -24,9 +24,8 @@ _SEGMENTS, _SHORTEST_SEGMENT, _RESOLVING_CYCLES = 6, 128, 12
 _SLOTS, _SHORTEST_SLOT = 60, 32
 _PAPER_WINDOW_S, _PAPER_SLOTS = 20.0, 20
 _FIRST_BIN, _MOST_BINS, _LEAST_BINS = 3, 2048, 100
-_USABLE_BAND = (
-    0.45  # of the rate; above it, anti-alias filters shape the spectrum; only a resonance takes the band on
-)
+# Of the rate. Above it anti-alias filters shape the spectrum, so only a resonance takes the band further.
+_USABLE_BAND = 0.45
 _PEAK_BANDS = 25
 _ENOUGH_S, _PROBE_VALUES = 24 * 600, 1 << 22
 
