@@ -39,9 +39,10 @@ def test_each_fault_is_named_and_monitoring_goes_on(palisaden, later, fault, cha
     assert (share(found, "damage"), share(found, "normal") >= 0.9) == (0, True)
 
 
-def test_a_channel_that_repeats_one_buffer_is_set_aside(palisaden, later):
+@pytest.mark.parametrize("buffer", [512, 4096])
+def test_a_channel_that_repeats_one_buffer_is_set_aside(palisaden, later, buffer):
     samples = later.copy()
-    samples[:, 1] = np.resize(later[:512, 1], len(later))
+    samples[:, 1] = np.resize(later[:buffer, 1], len(later))
     found = judged(palisaden, samples)
     assert all("ch1 set aside: stuck (it repeats" in verdict.reason for verdict in found)
     assert share(found, "normal") == 1

@@ -124,7 +124,7 @@ def _spike(x: Samples, kinks: Floats) -> float:
 @helper
 def _repeats(x: Samples) -> bool:
     """As a hung logger does, sending one buffer for ever."""
-    for period in range(2, x.size // 2 + 1):
+    for period in range(2, max(x.size // 2, x.size - _SAME_BY_CHANCE) + 1):
         i = 0
         while i + period < x.size and x[uint64(i)] == x[uint64(i + period)]:
             i += 1
