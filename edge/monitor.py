@@ -67,7 +67,7 @@ class Monitor:
         end_s = (window.index + window.accel_g.shape[1]) / self._rate_hz
         if wrong_rate := self._clock.fault(end_s, window.lateness_s):
             return self._blind(start_s, end_s, f"sensor fault: {wrong_rate}")
-        seen = self._detector.assess(window.accel_g, window.temperature_c)
+        seen = self._detector.assess(window.accel_g, window.temperature_c, window.repeated)
         if seen.score is None:
             return self._blind(start_s, end_s, f"sensor fault: {wording.join(*seen.faults)}")
         self.moment = self.moment.after(

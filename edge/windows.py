@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from kingpost.edge.arrays import Mask
+from kingpost.edge.sensors.repeats import Repeats
 from kingpost.hw.samples import Block, Samples
 
 _BELIEVABLE_C = (-60.0, 80.0)  # outside lie thermometers' error codes: -127, 85, 3276.7
@@ -17,6 +19,7 @@ class Window:
     temperature_c: float | None
     lost: int  # samples missing just before it, where the gap cut no window short
     lateness_s: float | None  # how far the last samples' stamps or arrivals lag their count
+    repeated: Mask  # one a channel: it has sent these samples before
 
 
 @dataclass(frozen=True)
@@ -33,9 +36,12 @@ class Windower:
     def __init__(self, size: int, columns: list[int]) -> None:
         self._size, self._columns = size, columns
         self._index = self._filled = self._lost = 0
+        self._repeats = Repeats(len(columns))
         self._start()
 
     def feed(self, block: Block) -> Iterator[Window | Gap]:
+        if block.restarted:  # as when a recording is replayed a second time
+            self._repeats = Repeats(len(self._columns))
         if block.lost and self._filled:
             yield Gap(self._index, block.index, block.lost, block.restarted)
             self._start()
@@ -76,4 +82,5 @@ class Windower:
             round(float(readings.mean(dtype=np.float64)), 2) if readings.size else None,
             self._lost,
             lateness_s if np.isfinite(lateness_s) else None,
+            self._repeats.after(self._accel_g),
         )

@@ -6,6 +6,7 @@ from memory import judged, share
 
 from kingpost.edge.monitor import Monitor
 from kingpost.edge.sensors.clock import ClockCheck
+from kingpost.edge.sensors.repeats import LONGEST_BUFFER
 from kingpost.hw.recordings import in_memory
 from kingpost.hw.samples import Block
 from kingpost.train.simulator.changes import scale_band
@@ -39,13 +40,19 @@ def test_each_fault_is_named_and_monitoring_goes_on(palisaden, later, fault, cha
     assert (share(found, "damage"), share(found, "normal") >= 0.9) == (0, True)
 
 
-@pytest.mark.parametrize("buffer", [512, 4096])
+@pytest.mark.parametrize("buffer", [3, 512, 4096, 6000, 10_000, LONGEST_BUFFER])
 def test_a_channel_that_repeats_one_buffer_is_set_aside(palisaden, later, buffer):
     samples = later.copy()
     samples[:, 1] = np.resize(later[:buffer, 1], len(later))
     found = judged(palisaden, samples)
-    assert all("ch1 set aside: stuck (it repeats" in verdict.reason for verdict in found)
+    named = ["ch1 set aside: stuck (it repeats" in verdict.reason for verdict in found]
+    assert named == [verdict.end_s > buffer / 100 for verdict in found]
     assert share(found, "normal") == 1
+
+
+def test_a_hung_logger_is_unknown(palisaden, later):
+    found = judged(palisaden, np.tile(later[:16_384], (10, 1)))
+    assert [verdict.state for verdict in found] == ["normal"] * 2 + ["unknown"] * 25
 
 
 @pytest.mark.parametrize("alive", range(6))

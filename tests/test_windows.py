@@ -30,6 +30,21 @@ def test_a_thermometers_error_codes_are_not_weather():
     assert window.temperature_c == 11
 
 
+@pytest.mark.parametrize("steps", [0.15, 0.25, 0.4, 1])
+def test_a_coarse_converter_does_not_repeat_by_chance(rng, steps):
+    counts = rng.normal(0, steps, (200_000, 1)).round().astype(np.float32)
+    windows = list(Windower(128, [0]).feed(Block(counts, 100, 0)))
+    assert (len(windows), any(window.repeated.any() for window in windows)) == (1562, False)
+
+
+@pytest.mark.parametrize("restarted", [False, True])
+def test_a_second_replay_is_not_a_hung_logger(rng, restarted):
+    samples, windower = rng.normal(size=(1000, 1)).astype(np.float32), Windower(1000, [0])
+    (first,) = windower.feed(Block(samples, 100, 0))
+    (second,) = windower.feed(Block(samples, 100, 1001, 1, restarted=restarted))
+    assert (first.repeated[0], second.repeated[0]) == (False, not restarted)
+
+
 def test_channels_match_by_name_or_else_by_place():
     channels = Channels(("x", "y", "z"), ("x", "z"), 100)
     assert channels.columns("a", ("z", "y", "x"), 100, "the model") == [2, 0]

@@ -42,11 +42,13 @@ class Detector:
         self._near_modes = near_modes(self.manifest.features, self.manifest.modes)
         self._sharpest = np.reshape([mode.sharpest for mode in self.manifest.modes], (-1, 2))
 
-    def assess(self, accel_g: Samples, temperature_c: float | None = None) -> Assessment:
+    def assess(
+        self, accel_g: Samples, temperature_c: float | None = None, repeated: Mask | bool = False
+    ) -> Assessment:
         manifest = self.manifest
         features = extract(manifest.features, accel_g)
         standardised = self.standardised(features)
-        seen = vitals(manifest.features, accel_g, features.spectrum)
+        seen = vitals(manifest.features, accel_g, features.spectrum, repeated)
         usable, faults = self._check_sensors(seen, features, standardised)
         if not usable.any():
             unseen = np.full(len(manifest.modes), np.nan)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numba import uint64
 
-from kingpost.edge.arrays import Floats
+from kingpost.edge.arrays import Floats, Mask
 from kingpost.edge.features.kernel import helper, kernel
 from kingpost.edge.features.spec import FeatureSpec
 from kingpost.edge.features.spectrum import whiten
@@ -14,7 +14,6 @@ from kingpost.hw.samples import Samples
 
 _SPIKE_GUARD, _SPIKE_NEIGHBOURS = 4, 24  # samples each side: left out, then compared with
 _SPIKE_CANDIDATE = 4.0  # times the window's mean kink
-_SAME_BY_CHANCE = 256  # samples
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,7 +23,7 @@ class Vitals:
     not_finite: Floats  # samples
     mean_g: Floats
     rms_g: Floats
-    stuck: Floats  # the longest run of one value; infinite if the whole window is one piece repeated
+    stuck: Floats  # the longest run of one value; infinite if the channel repeats itself
     clipped: Floats  # samples piled up at the highest or lowest value
     spike: Floats  # the sharpest kink, against the kinks on both sides of it
     contrast: Floats  # how far the spectrum is from featureless
@@ -43,10 +42,11 @@ class Limits:
     gravity_tolerance_g: Floats
 
 
-def vitals(spec: FeatureSpec, accel_g: Samples, spectrum: Floats) -> Vitals:
+def vitals(spec: FeatureSpec, accel_g: Samples, spectrum: Floats, repeated: Mask | bool) -> Vitals:
     out = np.zeros((6, len(accel_g)))
     _vitals(np.ascontiguousarray(accel_g, np.float32), out)
-    return Vitals(out[0], out[1], out[2], out[3], out[4], out[5], contrast(spec, spectrum))
+    stuck = np.where(repeated, np.inf, out[3])
+    return Vitals(out[0], out[1], out[2], stuck, out[4], out[5], contrast(spec, spectrum))
 
 
 def contrast(spec: FeatureSpec, spectrum: Floats) -> Floats:
@@ -121,20 +121,6 @@ def _spike(x: Samples, kinks: Floats) -> float:
     return sharpest
 
 
-@helper
-def _repeats(x: Samples) -> bool:
-    """As a hung logger does, sending one buffer for ever."""
-    for period in range(2, max(x.size // 2, x.size - _SAME_BY_CHANCE) + 1):
-        i = 0
-        while i + period < x.size and x[uint64(i)] == x[uint64(i + period)]:
-            i += 1
-        if i + period == x.size:
-            return True
-        if i > _SAME_BY_CHANCE:  # it repeats only in part; going on could take quadratic time
-            return False
-    return False
-
-
 @kernel
 def _vitals(rows: Samples, out: Floats) -> None:
     kinks = np.empty(rows.shape[1] - 2)
@@ -157,6 +143,6 @@ def _vitals(rows: Samples, out: Floats) -> None:
         mean = total / x.size
         out[1, c] = x[0] + mean
         out[2, c] = math.sqrt(max(0.0, squares / x.size - mean * mean))
-        out[3, c] = np.inf if longest < x.size and _repeats(x) else longest
+        out[3, c] = longest
         out[4, c] = _pile(x, 1.0) + _pile(x, -1.0)
         out[5, c] = _spike(x, kinks)

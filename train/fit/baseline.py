@@ -87,7 +87,7 @@ def read_baseline(
 
     def measure(number: int, time_s: float, window: Window, accel_g: Samples) -> None:
         features = extract(spec, accel_g)
-        seen = vitals(spec, accel_g, features.spectrum)
+        seen = vitals(spec, accel_g, features.spectrum, window.repeated)
         small = dataclasses.replace(features, spectrum=features.spectrum.astype(np.float32))
         kept.append(
             _Measured(number, time_s, window.temperature_c, accel_g is not window.accel_g, small, seen)
