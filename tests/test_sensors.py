@@ -55,6 +55,12 @@ def test_a_hung_logger_is_unknown(palisaden, later):
     assert [verdict.state for verdict in found] == ["normal"] * 2 + ["unknown"] * 25
 
 
+@pytest.mark.parametrize("hold", [10, 20])
+def test_a_repeated_buffer_whose_values_change_seldom_is_unknown(palisaden, later, hold):
+    found = judged(palisaden, np.tile(later[:20].repeat(hold, axis=0), (6000 // hold, 1)))
+    assert {(verdict.state, verdict.reason.count("it repeats")) for verdict in found} == {("unknown", 6)}
+
+
 @pytest.mark.parametrize("alive", range(6))
 def test_one_channel_left_alive_raises_no_flag(palisaden, later, alive):
     assert share(judged(palisaden, later * (np.arange(6) == alive)), "damage") == 0

@@ -7,8 +7,8 @@ from kingpost.hw.samples import Samples
 
 LONGEST_BUFFER = 1 << 16  # samples
 
-_ENDING = 256  # samples: too many to come twice by chance
-_LIVELY = 1 / 8  # share of them that must change; a flat or nearly flat stretch does come twice
+# An ending too long to come twice by chance. A nearly flat stretch does, so it must hold enough changes too.
+_SHORTEST_ENDING, _LONGEST_ENDING, _CHANGES = 256, 1024, 32
 
 
 class Repeats:
@@ -17,10 +17,14 @@ class Repeats:
 
     def after(self, accel_g: Samples) -> Mask:
         """Which channels end this window with samples that they have sent before."""
-        ending = accel_g[:, -min(_ENDING, accel_g.shape[1] // 2) :]
-        repeated: Mask = np.count_nonzero(ending[:, 1:] != ending[:, :-1], axis=1) > _LIVELY * ending.shape[1]
+        size, width = accel_g.shape[1], accel_g.itemsize
+        repeated = np.zeros(len(accel_g), bool)
         for channel, past in enumerate(self._pasts):
             past += accel_g[channel].data
-            del past[: -(max(LONGEST_BUFFER, accel_g.shape[1]) + _ENDING) * accel_g.itemsize]
-            repeated[channel] &= past.find(ending[channel].data, 0, -1) >= 0
+            del past[: -(max(LONGEST_BUFFER, size) + _LONGEST_ENDING) * width]
+            recent = np.frombuffer(past[-_LONGEST_ENDING * width :], accel_g.dtype)
+            changes = np.flatnonzero(recent[1:] != recent[:-1])
+            if len(changes) >= _CHANGES:
+                ending = max(min(_SHORTEST_ENDING, size // 2), len(recent) - changes[-_CHANGES])
+                repeated[channel] = past.find(recent[-ending:].data, 0, -1) >= 0
         return repeated
