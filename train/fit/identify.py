@@ -233,9 +233,8 @@ def _doubts(spec: FeatureSpec, modes: list[Mode], whitened: Floats, shifts: Floa
 def _with_tone_limits(spec: FeatureSpec, modes: list[Mode], baseline: Baseline, shifts: Floats) -> list[Mode]:
     """A lightly damped mode is sharp by itself, so each mode's limit comes from its own windows."""
     found = [
-        sharpness(spec, tuple(modes), samples, np.ones(len(samples), bool), row)
-        for samples, row in zip(baseline.raw, shifts, strict=True)
-        if samples is not None
+        sharpness(spec, tuple(modes), samples, np.ones(len(samples), bool), shifts[index])
+        for index, samples in baseline.sampled(len(baseline))
     ]
     usual = np.maximum(np.quantile(found, 0.9, axis=0), _SHARPNESS_OF_NOISE)
     usual *= (usual / _SHARPNESS_OF_NOISE) ** 0.25  # the sharper the mode, the more it varies
