@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from command import kingpost, objects, refusal, states
 from memory import samples_of
+from scipy.signal import resample_poly
 from sklearn.metrics import roc_auc_score
 
 from kingpost.convert.quantize import check_parity, quantize
@@ -63,7 +64,7 @@ def test_the_papers_method_keeps_its_shape_and_sees_a_gross_change(truss, tmp_pa
         (),
     )
     healthy = samples_of(open_recording(truss / "healthy.avro"))
-    np.save(tmp_path / "slower.npy", healthy.repeat(2, axis=0))
+    np.save(tmp_path / "slower.npy", resample_poly(healthy, 2, 1))
     found = objects("score", tmp_path / "m.kpm", truss / "healthy.avro", tmp_path / "slower.npy", *GIVEN)
     assert (set(states(found[:18])), found[-1]["state"]) == ({"normal"}, "damage")
 

@@ -15,6 +15,7 @@ from kingpost.edge.channels import Channels
 from kingpost.edge.features.spec import Family, Features, FeatureSpec, extract, network_inputs
 from kingpost.edge.features.spectrum import whiten
 from kingpost.edge.model.bundle import BaselineFile, Bundle, Manifest, Method, Provenance
+from kingpost.edge.model.fading import Fading
 from kingpost.edge.model.fusion import Fusion, family_excess
 from kingpost.edge.model.modes import Mode, Tracker, near_modes
 from kingpost.edge.model.network import Network, Scaling, log_errors
@@ -92,7 +93,12 @@ def train(recordings: list[Recording], settings: Settings, files: tuple[Baseline
         held_out_errors = scorer.errors(scorer.standardised(features))[folds[index]]
         return contrast(spec, features.spectrum), fusion.channel_excess(held_out_errors)
 
-    fading = fit_fading(judged, contrast_and_excess, settings.seed)
+    # Noise moves the other families so far that, with them alone, its allowance would excuse any change.
+    fading = (
+        fit_fading(judged, contrast_and_excess, settings.seed)
+        if "spectrum" in spec.families
+        else Fading.none(len(channels.used))
+    )
     excess = np.array([*map(fading.unexplained, fusion.channel_excess(errors), judged.vitals.contrast)])
     held_out = Series(judged.time_s, shifts, excess, judged.temperature_c)
     labels = _labels(identified.modes, channels.used)

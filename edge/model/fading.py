@@ -15,6 +15,10 @@ class Fading:
     changes: Floats  # |ln(contrast / usual)|, rising along each row
     excesses: Floats  # the network's excess error that came with each
 
+    @classmethod
+    def none(cls, channels: int) -> "Fading":
+        return cls(np.ones(channels), np.zeros((channels, 1)), np.zeros((channels, 1)))
+
     def unexplained(self, excess: Floats, contrast: Floats) -> Floats:
         """Stronger shaking than the baseline's changes the spectrum as much, so it is allowed the same."""
         change = np.abs(np.log(contrast / self.usual_contrast + 1e-9))
