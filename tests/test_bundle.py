@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from ai_edge_litert.interpreter import Interpreter
 from command import refusal
+from scipy.signal import resample_poly
 
 from kingpost.edge.model import bundle
 from kingpost.edge.model.detector import Detector, load_detector
@@ -30,7 +31,7 @@ def test_the_network_is_integer_throughout(model):
 def test_the_network_keeps_nothing_between_windows(model):
     detector, window = Detector(model), model.self_test_g
     first, other, again = (
-        detector.assess(x).score for x in (window, window.repeat(2, axis=1)[:, :6000], window)
+        detector.assess(x).score for x in (window, resample_poly(window, 2, 1, axis=1)[:, :6000], window)
     )
     assert first == again != other
 

@@ -61,6 +61,18 @@ def test_a_repeated_buffer_whose_values_change_seldom_is_unknown(palisaden, late
     assert {(verdict.state, verdict.reason.count("it repeats")) for verdict in found} == {("unknown", 6)}
 
 
+@pytest.mark.parametrize("hold", [2, 2.5, 4, 8])
+def test_sensors_that_update_more_slowly_than_they_are_read_are_unknown(palisaden, later, hold):
+    found = judged(palisaden, later[(np.arange(len(later)) // hold * hold).astype(int)])
+    assert {(verdict.state, verdict.reason.count("value is held")) for verdict in found} == {("unknown", 6)}
+
+
+@pytest.mark.parametrize("steps", [0.3, 1, 3])
+def test_a_coarse_converters_ties_are_not_held_values(palisaden, later, steps):
+    step_g = later.std(axis=0) / steps
+    assert not any("value is held" in v.reason for v in judged(palisaden, (later / step_g).round() * step_g))
+
+
 @pytest.mark.parametrize("alive", range(6))
 def test_one_channel_left_alive_raises_no_flag(palisaden, later, alive):
     assert share(judged(palisaden, later * (np.arange(6) == alive)), "damage") == 0

@@ -26,6 +26,7 @@ class Vitals:
     stuck: Floats  # the longest run of one value; infinite if the channel repeats itself
     clipped: Floats  # samples piled up at the highest or lowest value
     spike: Floats  # the sharpest kink, against the kinks on both sides of it
+    lone: Floats  # the share of changes that follow straight on another; 0 if every value is held
     contrast: Floats  # how far the spectrum is from featureless
 
 
@@ -37,16 +38,17 @@ class Limits:
     clipped: Floats
     spike: Floats
     least_rms_g: Floats
+    least_lone: Floats
     least_contrast: Floats
     gravity_g: Floats | None  # None if the sensors do not pass gravity
     gravity_tolerance_g: Floats
 
 
 def vitals(spec: FeatureSpec, accel_g: Samples, spectrum: Floats, repeated: Mask | bool) -> Vitals:
-    out = np.zeros((6, len(accel_g)))
+    out = np.zeros((7, len(accel_g)))
     _vitals(np.ascontiguousarray(accel_g, np.float32), out)
     stuck = np.where(repeated, np.inf, out[3])
-    return Vitals(out[0], out[1], out[2], stuck, out[4], out[5], contrast(spec, spectrum))
+    return Vitals(out[0], out[1], out[2], stuck, out[4], out[5], out[6], contrast(spec, spectrum))
 
 
 def contrast(spec: FeatureSpec, spectrum: Floats) -> Floats:
@@ -68,6 +70,8 @@ def fault(seen: Vitals, limits: Limits, channel: int, measurable: bool) -> str |
         return "clipped"
     if seen.stuck[c] >= limits.stuck[c] or not measurable:
         return "stuck (flat for a stretch)"
+    if seen.lone[c] < limits.least_lone[c]:
+        return "stuck (each value is held: the sensor updates more slowly than it is read)"
     if seen.spike[c] >= limits.spike[c]:
         return "spikes"
     if (
@@ -137,8 +141,12 @@ def _vitals(rows: Samples, out: Floats) -> None:
         if not_finite:
             continue
         run = longest = 1
+        changes = lone = 0
         for i in range(1, x.size):
-            run = run + 1 if x[uint64(i)] == x[uint64(i - 1)] else 1
+            changed = x[uint64(i)] != x[uint64(i - 1)]
+            changes += changed
+            lone += changed and run == 1 and i > 1
+            run = 1 if changed else run + 1
             longest = max(longest, run)
         mean = total / x.size
         out[1, c] = x[0] + mean
@@ -146,3 +154,4 @@ def _vitals(rows: Samples, out: Floats) -> None:
         out[3, c] = longest
         out[4, c] = _pile(x, 1.0) + _pile(x, -1.0)
         out[5, c] = _spike(x, kinks)
+        out[6, c] = lone / max(1, changes)

@@ -14,7 +14,7 @@ from kingpost.train.fit.baseline import Baseline, row
 from kingpost.train.fit.survey import LEAST_WINDOWS
 
 _STUCK, _SPIKE, _CLIPPED, _CLIPPED_SHARE = 24, 12.0, 5, 1e-3
-_QUIETER, _FLATTER = 30, 0.65
+_QUIETER, _MORE_HELD, _FLATTER = 30, 10, 0.65
 _FEW_SEGMENTS, _NOISE_WINDOWS, _CLEAR_OF_NOISE = 4, 64, 1.25
 _GRAVITY_G, _TILT_G = 0.5, 0.15
 _LEAST_LEVEL_SPREAD, _LEAST_COHERENCE_SPREAD = 0.25, 0.08
@@ -37,6 +37,7 @@ def fit_limits(spec: FeatureSpec, seen: Vitals) -> Limits:
         np.full(len(gravity_g), max(_CLIPPED, _CLIPPED_SHARE * spec.window)),
         np.maximum(_SPIKE, 2 * usual(seen.spike, 0.9)),
         usual(seen.rms_g, 0.05) / _QUIETER,
+        usual(seen.lone, 0.05) / _MORE_HELD,
         _least_contrast(spec, usual(seen.contrast, 0.05)),
         gravity_g if np.abs(gravity_g).max() > _GRAVITY_G else None,
         np.maximum(_TILT_G, 3 * usual(np.abs(seen.mean_g - gravity_g), 0.9)),
