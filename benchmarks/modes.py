@@ -61,7 +61,7 @@ def against_the_simulator():
             mode,
             exact.frequencies_hz[j],
             response.DAMPING,
-            mac(mode.shape, exact.shapes[truss.SENSOR_NODE, :, j]),
+            mac(mode.shape, exact.shapes[truss.sensor_nodes(truss.SENSOR_BAYS)[0], :, j]),
         )
 
 

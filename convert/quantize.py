@@ -1,4 +1,4 @@
-"""Full-int8 conversion, refused unless the result agrees with Keras."""
+"""Conversion to int8, refused unless the result agrees with Keras."""
 
 import contextlib
 import io
@@ -12,14 +12,14 @@ from typing import Any
 import numpy as np
 
 from kingpost.edge.arrays import Floats
-from kingpost.edge.model.network import Network
+from kingpost.edge.model.network import INPUT_RANGE, Network
 from kingpost.hw.errors import InputError
 
-# Features are standardised. int8 spans this many standard deviations; one glitch must not coarsen it.
-INPUT_RANGE = 6.0
 MAX_DISAGREEMENT = 0.2
+MAX_LABELS_LOST = 0.02
 
 _EXAMPLES = 300
+_CLEAR_LOGIT = 1.0
 
 
 @dataclass(frozen=True)
@@ -48,18 +48,51 @@ def quiet() -> Iterator[None]:
 
 def quantize(model: Any, examples: Floats) -> Quantized:
     """An autoencoder with batch size 1, and healthy inputs to set its ranges and check it on."""
+    chosen = _some(examples)
+    tflite = _convert(model, chosen)
+    return Quantized(tflite, check_parity(model, tflite, chosen))
+
+
+def quantize_classifier(model: Any, examples: Floats, checks: Floats, unrolled: bool) -> tuple[bytes, float]:
+    """With the share of `checks` on which it agrees with Keras.
+
+    Asking for int8 throughout crashes the converter on a rolled LSTM, so there only the weights are int8.
+    """
+    tflite = _convert(model, _some(examples) if unrolled else None)
+    return tflite, check_labels(model, tflite, _some(checks))
+
+
+def _some(examples: Floats) -> Floats:
     chosen = examples[np.linspace(0, len(examples) - 1, min(len(examples), _EXAMPLES)).astype(int)]
-    chosen = np.clip(chosen, -INPUT_RANGE, INPUT_RANGE).astype(np.float32)
+    return np.clip(chosen, -INPUT_RANGE, INPUT_RANGE).astype(np.float32)
+
+
+def _convert(model: Any, examples: Floats | None) -> bytes:
     with quiet():
         import tensorflow as tf
 
         converter = tf.lite.TFLiteConverter.from_keras_model(model)
         converter.optimizations = [tf.lite.Optimize.DEFAULT]
-        converter.representative_dataset = lambda: ([example[None]] for example in chosen)
-        converter.target_spec.supported_ops = [tf.lite.OpsSet.TFLITE_BUILTINS_INT8]
-        converter.inference_input_type = converter.inference_output_type = tf.int8
-        tflite = converter.convert()
-    return Quantized(tflite, check_parity(model, tflite, chosen))
+        if examples is not None:
+            converter.representative_dataset = lambda: ([example[None]] for example in examples)
+            converter.target_spec.supported_ops = [tf.lite.OpsSet.TFLITE_BUILTINS_INT8]
+            converter.inference_input_type = converter.inference_output_type = tf.int8
+        return converter.convert()
+
+
+def check_labels(model: Any, tflite: bytes, examples: Floats) -> float:
+    """A near tie may fall either way. A label that Keras gave clearly must stay."""
+    network = Network(tflite)
+    with quiet():
+        expected = model.predict(examples, batch_size=1, verbose=0)
+    found = np.array([network(example).argmax() for example in examples])
+    lost = float((expected.max(axis=1) - expected[np.arange(len(found)), found] > _CLEAR_LOGIT).mean())
+    if not lost <= MAX_LABELS_LOST:
+        raise InputError(
+            f"the quantized classifier disagrees with Keras on {lost:.0%} of windows "
+            f"(the limit is {MAX_LABELS_LOST:.0%}), so no model was written"
+        )
+    return float((found == expected.argmax(axis=1)).mean())
 
 
 def check_parity(model: Any, tflite: bytes, examples: Floats) -> float:

@@ -11,6 +11,12 @@ class Channels:
     recorded: tuple[str, ...]  # all that the baseline's source had, in its order
     used: tuple[str, ...]
     rate_hz: float
+    positions_m: tuple[float, ...] | None = None  # of the used channels, along the structure
+
+    @property
+    def places(self) -> tuple[float, ...]:
+        """Without positions, each channel is a sensor of its own, evenly spaced in the order recorded."""
+        return self.positions_m or tuple(map(float, range(len(self.used))))
 
     def columns(self, origin: object, names: tuple[str, ...], rate_hz: float, owner: str) -> list[int]:
         """By name where both sides have names; otherwise by position."""

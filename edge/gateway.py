@@ -15,6 +15,7 @@ from kingpost.edge.alarm.drift import DAY_S
 from kingpost.edge.alarm.frost import Floor
 from kingpost.edge.alarm.machine import Alarm
 from kingpost.edge.alarm.spec import Evidence
+from kingpost.edge.alarm.votes import Vote
 from kingpost.edge.model.detector import Detector
 from kingpost.edge.monitor import Monitor
 from kingpost.edge.store import Store
@@ -109,7 +110,11 @@ class _Gateway:
                 np.array(floor["shifts"]), floor["thawed"], floor["risen_s"]
             )
             shifts, excess, doubts = (np.array(item[name]) for name in _ARRAYS)
-            self._monitor.alarm.judge(Evidence(item["age_s"], shifts, excess, item["temperature_c"], doubts))
+            vote = Vote(**item["vote"]) if item.get("vote") else None
+            shape_error = item.get("shape_error", np.nan)
+            self._monitor.alarm.judge(
+                Evidence(item["age_s"], shifts, excess, item["temperature_c"], doubts, shape_error, vote)
+            )
         self._monitor.alarm.latched = self._store.latched(self._baseline_id)
 
     def _follow(self, block: Block) -> None:
@@ -135,6 +140,7 @@ class _Gateway:
             arrays = {name: getattr(evidence, name).tolist() for name in _ARRAYS}
             floor = self._monitor.alarm.history.floor
             rest = {
+                "vote": evidence.vote and vars(evidence.vote),
                 "date_s": self._monitor.moment.date_s,
                 "floor": vars(floor) | {"shifts": floor.shifts.tolist()},
             }

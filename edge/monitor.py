@@ -7,11 +7,13 @@ import numpy as np
 from kingpost.edge.alarm import wording
 from kingpost.edge.alarm.machine import Alarm
 from kingpost.edge.alarm.spec import Evidence
+from kingpost.edge.model.classifier import Opinion
 from kingpost.edge.model.detector import Detector
+from kingpost.edge.model.location import Locator
 from kingpost.edge.model.tones import Sightings
 from kingpost.edge.sensors.clock import ClockCheck
 from kingpost.edge.timeline import Moment
-from kingpost.edge.verdict import Verdict
+from kingpost.edge.verdict import Classified, Verdict
 from kingpost.edge.windows import Gap, Window, Windower
 from kingpost.hw.recordings import Recording
 from kingpost.hw.samples import Block
@@ -29,6 +31,7 @@ class Monitor:
         self.alarm = Alarm(self._manifest.alarm)
         self.moment = Moment()
         self._tones = Sightings(len(self._manifest.modes))
+        self._locator = Locator(self._manifest.channels)
         self.begin([], lambda _: None)
 
     def columns(self, origin: object, names: tuple[str, ...], rate_hz: float) -> list[int]:
@@ -76,8 +79,12 @@ class Monitor:
         self._judged_s, self._gap_told_s = end_s, -np.inf
         drowned = self._tones.after(seen.beside_tone)
         shifts = np.where(drowned, np.nan, seen.shifts)
-        evidence = Evidence(self.moment.age_s, shifts, seen.excess, window.temperature_c, seen.doubts)
-        judgement = self.alarm.judge(evidence)
+        vote = seen.opinion and seen.opinion.vote
+        evidence = Evidence(
+            self.moment.age_s, shifts, seen.excess, window.temperature_c, seen.doubts, seen.shape_error, vote
+        )
+        self._locator.add(seen.hint)
+        judgement = self.alarm.judge(evidence, self._locator.words)
         unfollowed = wording.not_followed(drowned, self.alarm.history.modes_missing())
         gap = f"after a gap of {wording.duration(window.lost / self._rate_hz)}" if window.lost else None
         frequencies_hz = self._manifest.alarm.labels.frequencies_hz * np.exp(shifts / 100)
@@ -91,6 +98,8 @@ class Monitor:
             window.temperature_c,
             judgement.alarming,
             judgement.onset,
+            None if judgement.state == "normal" else self._locator.ranking(),
+            self._classified(seen.opinion),
             evidence,
         )
 
@@ -105,7 +114,13 @@ class Monitor:
             judgement.reason,
             unseen,
             alarming=judgement.alarming,
+            classified=self._classified(None),
         )
+
+    def _classified(self, opinion: Opinion | None) -> Classified | None:
+        if opinion:
+            return Classified(opinion.label, round(opinion.damage_index, 4))
+        return Classified() if self._manifest.classifier else None
 
 
 def _describe(gap: Gap) -> str:

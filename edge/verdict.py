@@ -10,6 +10,12 @@ if TYPE_CHECKING:
     from kingpost.edge.alarm.spec import Evidence
 
 
+@dataclass(frozen=True)
+class Classified:
+    label: str | None = None
+    damage_index: float | None = None
+
+
 @dataclass(frozen=True, eq=False)
 class Verdict:
     start_s: float
@@ -21,12 +27,18 @@ class Verdict:
     temperature_c: float | None = None
     alarming: bool = False
     onset: bool = False
+    location: list[str] | None = None
+    classified: "Classified | None" = None  # None: the model has no classifier
     evidence: "Evidence | None" = None
 
     def as_json(self, **extra: str) -> str:
-        fields = {name: value for name, value in vars(self).items() if name != "evidence"}
-        return json.dumps({**extra, **fields}, allow_nan=False)
+        fields = {name: value for name, value in vars(self).items() if name not in ("classified", "evidence")}
+        return json.dumps(
+            {**extra, **fields, **(vars(self.classified) if self.classified else {})}, allow_nan=False
+        )
 
     def as_line(self) -> str:
         score = "-" if self.score is None else f"{self.score:.2f}"
-        return f"{self.start_s:9.1f} to {self.end_s:9.1f} s  score {score:>6}  {self.state:7}  {self.reason}"
+        label = f"[{self.classified.label or '-'}]  " if self.classified else ""
+        span = f"{self.start_s:9.1f} to {self.end_s:9.1f} s"
+        return f"{span}  score {score:>6}  {self.state:7}  {label}{self.reason}"

@@ -34,7 +34,7 @@ def test_the_simulators_exact_modes_are_found(truss):
     exact, found = bridge.modes(), load_detector(truss / "model.kpm").manifest.modes
     assert [mode.frequency_hz for mode in found] == pytest.approx(exact.frequencies_hz[:3], rel=0.005)
     assert [mode.damping for mode in found] == pytest.approx([0.01] * 3, abs=0.003)
-    shapes = exact.shapes[bridge.SENSOR_NODE].T[:3]
+    shapes = exact.shapes[bridge.sensor_nodes(bridge.SENSOR_BAYS)[0]].T[:3]
     assert [np.abs(mode.shape).argmax() for mode in found] == np.abs(shapes).argmax(axis=1).tolist()
     for j in (0, 2):  # the vertical shaker barely moves the lateral mode, so mode 1's tail blurs its shape
         assert abs(found[j].shape @ shapes[j]) > 0.99 * np.linalg.norm(found[j].shape) * np.linalg.norm(

@@ -20,6 +20,7 @@ _THAW_SCATTER = 0.3  # modes do not all thaw in step
 # One standard deviation of the network's excess log error under traffic and weather that the baseline
 # has not seen. The first always applies; `damage` adds the second, growing to the third over some hours.
 _UNSEEN_EXCESS = (0.12, 0.12, 0.25)
+_UNSEEN_WANDER = 0.5
 _ECHO_PER_SHIFT = 0.15  # modes that weather has moved raise the error too, per per cent
 
 
@@ -83,6 +84,15 @@ def network_beyond_weather(spec: AlarmSpec, history: History, now: Stretch) -> f
     )
     echo = _ECHO_PER_SHIFT * cause * float(np.fmax.reduce(outside, initial=0))
     return network_departure(spec, spec.broad, now.broad, now.windows, math.hypot(unseen, echo))
+
+
+def beyond_wander(wander: Wander, value: float, windows: int) -> float:
+    """For the shapes and the classifier. Few held-out windows vouch for either, so a share of the
+    scatter between windows is taken to be wander as well."""
+    if math.isnan(value):
+        return -math.inf
+    variance = wander.slow**2 + wander.noise**2 * (MEDIAN_VARIANCE / windows + _UNSEEN_WANDER**2)
+    return (value - wander.centre) / math.sqrt(variance + 1e-12)
 
 
 def _may_be_frozen(history: History, now: Stretch) -> bool:

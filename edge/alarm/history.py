@@ -9,6 +9,7 @@ from kingpost.edge.alarm.distance import medians
 from kingpost.edge.alarm.drift import Scatter, Weather
 from kingpost.edge.alarm.frost import FROZEN_SHIFT, MOST_UNEVEN, Floor, Thermometer
 from kingpost.edge.alarm.spec import Evidence
+from kingpost.edge.alarm.votes import Votes
 from kingpost.edge.arrays import Floats, Mask
 
 LENGTH = 243
@@ -24,6 +25,8 @@ class Stretch:
     age_s: float
     broad: float
     worst: float
+    shape_error: float
+    margin: float
     shifts: Floats
     above_low: Floats  # shifts less the lowest expected
     above_high: Floats
@@ -41,7 +44,7 @@ def network_excess(excess: Floats) -> tuple[float, float]:
 class History:
     def __init__(self, weather: Weather) -> None:
         self._weather = weather
-        self._rows = np.empty((0, 3 + 4 * len(weather.lowest)))
+        self._rows = np.empty((0, 5 + 4 * len(weather.lowest)))
         self._thermometer = Thermometer()
         self._unseen = np.zeros(len(weather.lowest), int)  # windows in a row that did not show each mode
         self.temperature_c: float | None = None
@@ -49,6 +52,7 @@ class History:
         self.mild_since_s = np.inf  # since when a thermometer has ruled frost out
         self.floor = Floor(weather.lowest, thawed=not weather.frozen)
         self.scatter: Scatter = weather.plain
+        self.votes = Votes()
 
     def __len__(self) -> int:
         return len(self._rows)
@@ -58,9 +62,10 @@ class History:
         low, high, self.scatter = self._weather.expect(self.temperature_c, self.frost)
         shifts = evidence.shifts
         most, least = shifts + evidence.doubts, shifts - evidence.doubts
-        row = np.concatenate(
-            [(evidence.age_s, *network_excess(evidence.excess)), shifts, most - low, least - high, most]
-        )
+        margin = evidence.vote.margin if evidence.vote else np.nan
+        numbers = (evidence.age_s, *network_excess(evidence.excess), evidence.shape_error, margin)
+        row = np.concatenate([numbers, shifts, most - low, least - high, most])
+        self.votes.add(evidence.vote)
         self._rows = np.vstack([self._rows[1 - LENGTH :], row])
         self._unseen = np.where(np.isnan(shifts), self._unseen + 1, 0)
         mild = self.temperature_c is not None and not self.frost
@@ -74,9 +79,11 @@ class History:
     def stretch(self, windows: int, back: int = 0) -> Stretch:
         """The latest `windows`, or those that end `back` windows ago."""
         middle = medians(self._rows[len(self) - back - windows : len(self) - back])
-        shifts, above_low, above_high, most = middle[3:].reshape(4, -1)
-        age_s, broad, worst = middle[:3].tolist()
-        return Stretch(windows, age_s, broad, worst, shifts, above_low, above_high, most - shifts)
+        shifts, above_low, above_high, most = middle[5:].reshape(4, -1)
+        age_s, broad, worst, shape_error, margin = middle[:5].tolist()
+        return Stretch(
+            windows, age_s, broad, worst, shape_error, margin, shifts, above_low, above_high, most - shifts
+        )
 
     def before(self, now: Stretch) -> Stretch:
         """The stretch before, less any jump up that one mode made alone: its neighbour was taken for it."""

@@ -2,6 +2,7 @@
 
 import functools
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from statistics import NormalDist
 from typing import Literal
@@ -19,6 +20,7 @@ State = Literal["normal", "watch", "damage", "unknown"]
 # Medians over this many windows. A gross change tips the shortest after five; a subtle one needs the longest.
 HORIZONS = (9, 15, 27, 81, 243)
 _STEP_HORIZONS = (9, 27, 81)
+_VOTE_HORIZONS = (9, 15, 27)
 _GLANCE = 3  # windows that can raise `watch`, and no more
 _TESTS = 2 * len(HORIZONS) + len(_STEP_HORIZONS)
 _RELEASE = 2.0  # an episode ends only this far below the threshold, so one change is one event
@@ -67,7 +69,8 @@ class Alarm:
             return Judgement("damage", f"{self.latched}; now blind: {reason}", self._alarming)
         return Judgement("unknown", reason)
 
-    def judge(self, evidence: Evidence) -> Judgement:
+    def judge(self, evidence: Evidence, place: Callable[[], str | None] = lambda: None) -> Judgement:
+        """`place` words where the change lies; it is asked only for a flag."""
         spec, history = self._spec, self.history
         history.add(evidence)
         stretches = [history.stretch(windows) for windows in HORIZONS if windows <= len(history)]
@@ -80,29 +83,57 @@ class Alarm:
         )
         cause = self._gross_or_lasting(evidence, stretches, [now for now, _ in departed])
         cause = cause or self._sudden(stretches, in_doubt)
+        like, believed = self._like_known_damage(stretches)
+        if cause or believed:
+            cause = wording.join(like, cause)
         onset, self._alarming = bool(cause) and not self._alarming, bool(cause)
         conditions = wording.conditions(spec, history.temperature_c, evidence.temperature_c)
         if cause:
-            self.latched = wording.join(cause, conditions)
+            self.latched = wording.join(cause, place(), conditions)
             return Judgement("damage", self.latched, True, onset)
         if self.latched:
             return Judgement("damage", f"latched: {self.latched}")
+        doubt = None
         if departed:
             now, found = departed[0]
             advice = wording.ASK_FOR_BASELINE if now is not glance and spec.provisional else wording.WAITING
-            return Judgement(
-                "watch", wording.join(wording.modes(spec, found.moved, now.shifts), advice, conditions)
-            )
-        if evidence.shifts.size and history.modes_missing().all():
-            return Judgement("watch", wording.join(wording.MODES_LOST, conditions))
+            doubt = wording.join(wording.modes(spec, found.moved, now.shifts), advice)
+        if doubt := wording.join(like, doubt or self._changed_otherwise(evidence, stretches, glance)):
+            return Judgement("watch", wording.join(doubt, place(), conditions))
+        return Judgement("normal", wording.join("like the baseline", conditions, wording.provisional(spec)))
+
+    def _changed_otherwise(self, evidence: Evidence, stretches: list[Stretch], glance: Stretch) -> str | None:
+        """What is worth watching, though no mode has moved."""
+        spec = self._spec
+        if evidence.shifts.size and self.history.modes_missing().all():
+            return wording.MODES_LOST
         for now in (*stretches, glance):
             for wander, excess in ((spec.broad, now.broad), (spec.worst, now.worst)):
                 if checks.network_departure(spec, wander, excess, now.windows) > self._limit(now, False):
-                    changed = wording.pattern(
+                    return wording.pattern(
                         spec, evidence.excess, excess - wander.centre, wander is spec.broad
                     )
-                    return Judgement("watch", wording.join(changed, conditions))
-        return Judgement("normal", wording.join("like the baseline", conditions, wording.provisional(spec)))
+        for now in stretches:
+            usual = spec.shapes
+            if usual and checks.beyond_wander(usual, now.shape_error, now.windows) > self._limit(now, False):
+                return wording.shapes(now.shape_error - usual.centre)
+        return None
+
+    def _like_known_damage(self, stretches: list[Stretch]) -> tuple[str | None, bool]:
+        """What a classifier makes of the latest windows, and whether that alone is enough for `damage`."""
+        states, history, like = self._spec.states, self.history, None
+        if states is None:
+            return None, False
+        for now in stretches[: len(_VOTE_HORIZONS)]:
+            if (state := history.votes.damage(now.windows)) is None:
+                continue
+            z = checks.beyond_wander(states.healthy, now.margin, now.windows)
+            if z > _RELEASE:
+                like = like or wording.like(states.labels[state])
+            clear = states.least_margins is not None and now.margin > states.least_margins[state]
+            if clear and z > self._limit(now, self._alarming) and states.familiar(history.temperature_c):
+                return wording.like(states.labels[state]), True
+        return like or (wording.UNLIKE if history.votes.unlike(_VOTE_HORIZONS[0]) else None), False
 
     def _limit(self, now: Stretch, holding: bool) -> float:
         return threshold(self._spec, now.windows, self.history.spacing_s) - _RELEASE * holding

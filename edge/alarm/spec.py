@@ -1,9 +1,13 @@
 """What training tells the alarm, and what each window tells it."""
 
+import math
 from dataclasses import dataclass
 
 from kingpost.edge.alarm.drift import YEAR_S, Weather
+from kingpost.edge.alarm.votes import Vote
 from kingpost.edge.arrays import Floats
+
+OUTSIDE_C = 1.0  # this far past the temperatures seen, conditions are new
 
 
 @dataclass(frozen=True)
@@ -14,6 +18,9 @@ class Wander:
     noise: float  # standard deviation from one window to the next
     slow: float  # standard deviation of what no averaging removes
 
+    def deviate(self, value: float) -> float:
+        return (value - self.centre) / math.hypot(self.noise, self.slow)
+
 
 @dataclass(frozen=True, eq=False)
 class Labels:
@@ -22,6 +29,21 @@ class Labels:
     frequencies_hz: Floats
     sensors: tuple[str, ...]  # for each mode, where it is strongest
     channels: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class States:
+    """What held-out windows showed of a classifier."""
+
+    labels: tuple[str, ...]
+    healthy: Wander  # of `Vote.margin`
+    least_margins: tuple[float, ...] | None  # that each state must keep up; None: no state can raise `damage`
+    seen_c: tuple[float, float] | None  # the temperatures that the healthy state was learnt at
+
+    def familiar(self, temperature_c: float | None) -> bool:
+        if self.seen_c is None or temperature_c is None:
+            return True
+        return self.seen_c[0] - OUTSIDE_C <= temperature_c <= self.seen_c[1] + OUTSIDE_C
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +58,8 @@ class AlarmSpec:
     modal_inflation: dict[int, float]  # by horizon: what the baseline's own tails demand of the variances
     network_inflation: dict[int, float]
     labels: Labels
+    shapes: Wander | None = None  # of their error; None where they are too unsteady to judge by
+    states: States | None = None
 
     @property
     def unseen_share(self) -> float:
@@ -54,3 +78,5 @@ class Evidence:
     excess: Floats  # one a channel; empty or NaN where there is none
     temperature_c: float | None = None
     doubts: Floats | float = 0.0  # how far the loss of channels may have moved each shift
+    shape_error: float = math.nan
+    vote: Vote | None = None

@@ -5,17 +5,17 @@ import math
 import numpy as np
 
 from kingpost.edge.alarm.drift import DAY_S, HOUR_S, YEAR_S
-from kingpost.edge.alarm.spec import AlarmSpec
+from kingpost.edge.alarm.spec import OUTSIDE_C, AlarmSpec
 from kingpost.edge.arrays import Floats, Mask
 
 ASK_FOR_BASELINE = (
     "weather that the baseline has not seen could explain it: lengthen the baseline (train --extend)"
 )
 MODES_LOST = "none of the baseline's modes can be made out: check the sensors and their mounts"
+UNLIKE = "unlike any state I know"
 WAITING = "not yet enough to flag"
 
 _MODES_NAMED = 3
-_OUTSIDE_C = 1.0
 
 
 def join(*parts: str | None) -> str:
@@ -50,6 +50,17 @@ def pattern(spec: AlarmSpec, excess: Floats, size: float, broad: bool) -> str:
     return f"the vibration pattern has changed at {names[0]} ({times}): check that sensor and its place"
 
 
+def shapes(size: float) -> str:
+    return (
+        f"the sensors move differently relative to one another ({math.exp(size):.3g} times the usual error), "
+        "as after local damage, a moved load or a change of temperature"
+    )
+
+
+def like(label: str) -> str:
+    return f"like the state '{label}'"
+
+
 def not_followed(drowned: Mask, missing: Mask) -> str:
     causes = {
         "a steady tone, such as a machine's, lies beside it": drowned,
@@ -70,7 +81,7 @@ def conditions(spec: AlarmSpec, believed_c: float | None, reported_c: float | No
         if reported_c is not None:
             return f"thermometer set aside: stuck at {reported_c:.1f} C"
         return None if thermal is None else "no temperature reading"
-    if thermal is None or thermal.seen_c[0] - _OUTSIDE_C <= believed_c <= thermal.seen_c[1] + _OUTSIDE_C:
+    if thermal is None or thermal.seen_c[0] - OUTSIDE_C <= believed_c <= thermal.seen_c[1] + OUTSIDE_C:
         return f"at {believed_c:.1f} C"
     return (
         f"at {believed_c:.1f} C, outside the baseline's {thermal.seen_c[0]:.0f} to {thermal.seen_c[1]:.0f} C"

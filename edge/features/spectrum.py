@@ -16,6 +16,7 @@ Transforms = NDArray[np.complexfloating[Any, Any]]  # channels x segments x bins
 WHITENING_BINS = 41
 BAND_WIDTH = 0.02  # of the frequency: a mode's width grows with its frequency too
 
+_TAPERED = 0.15
 _LINE_BINS = 15  # a line stands out from the median of this many bins...
 _LINE_HEIGHT = 0.8  # ...by this much in log power
 # ln(mean power) - mean(ln power) across segments: 0.58 for noise or a mode, and 0 for a steady tone.
@@ -32,8 +33,12 @@ def short_transforms(x: Floats, segment: int, bins: int) -> Transforms:
 
 def whole_transform(x: Floats) -> Transforms:
     """One Hann segment as long as the window: (..., channels, bins)."""
-    centred = x - x.mean(axis=-1, keepdims=True, dtype=np.float64)
-    return _transform(centred.astype(np.float32))
+    return _transform(_centred(x))
+
+
+def tapered_transform(x: Floats) -> Transforms:
+    """The same, but only the window's ends are tapered, so that nearly every sample counts in full."""
+    return _transform(_centred(x), _TAPERED)
 
 
 def log_spectrum(transforms: Transforms, cycles_per_bin: float) -> tuple[Floats, Mask]:
@@ -99,14 +104,20 @@ def widen(mask: Mask, bins: int) -> Mask:
     return wide
 
 
-def _transform(centred: Floats) -> Transforms:
+def _centred(x: Floats) -> Floats:
+    return (x - x.mean(axis=-1, keepdims=True, dtype=np.float64)).astype(np.float32)
+
+
+def _transform(centred: Floats, tapered: float = 1.0) -> Transforms:
     # The scale does not matter, but with its default one NumPy is several times slower on float32.
-    return np.fft.rfft(centred * _hann(centred.shape[-1]), norm="ortho")
+    return np.fft.rfft(centred * _tukey(centred.shape[-1], tapered), norm="ortho")
 
 
-@functools.lru_cache(maxsize=4)
-def _hann(segment: int) -> Floats:
-    return np.hanning(segment + 1)[:-1].astype(np.float32)
+@functools.lru_cache(maxsize=8)
+def _tukey(segment: int, tapered: float) -> Floats:
+    """Periodic. With all of it tapered, it is Hann's window."""
+    from_end = 1 - np.abs(2 * np.arange(segment) / segment - 1)
+    return (np.sin(np.pi / 2 * np.minimum(from_end / tapered, 1)) ** 2).astype(np.float32)
 
 
 @functools.lru_cache(maxsize=4)

@@ -1,4 +1,4 @@
-"""The model file: a zip of the TFLite network, a JSON manifest and a self-test window. See docs/bundle.md."""
+"""The model file: a zip of the TFLite networks, a manifest and a self-test window. See docs/bundle.md."""
 
 import hashlib
 import io
@@ -16,20 +16,23 @@ from kingpost.edge.arrays import Floats
 from kingpost.edge.channels import Channels
 from kingpost.edge.features.spec import FeatureSpec
 from kingpost.edge.files import write_atomically
+from kingpost.edge.model.classifier import ClassifierSpec
 from kingpost.edge.model.fading import Fading
 from kingpost.edge.model.fusion import Fusion
 from kingpost.edge.model.modes import Mode
 from kingpost.edge.model.network import Scaling
+from kingpost.edge.model.shapes import Shapes
 from kingpost.edge.sensors.quality import Limits
 from kingpost.edge.sensors.wiring import Wiring
 from kingpost.hw.errors import InputError
 from kingpost.hw.samples import Samples
 
-VERSION = 1
+VERSION = 2  # version 1 lacks the fields that have defaults
 
-Method = Literal["default", "fractal-autoencoder"]
+Method = Literal["default", "fractal-autoencoder", "dual-stream"]
 
 _HEADER, _MANIFEST, _NETWORK, _SELF_TEST = "bundle.json", "manifest.json", "model.tflite", "self_test.npy"
+_CLASSIFIER, _SHARED = "classifier.tflite", "shared.npy"
 _MAX_BYTES = 1 << 28
 
 
@@ -69,6 +72,8 @@ class Manifest:
     fading: Fading
     alarm: AlarmSpec
     self_test_log_errors: Floats
+    shapes: Shapes | None = None
+    classifier: ClassifierSpec | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,6 +81,8 @@ class Bundle:
     manifest: Manifest
     tflite: bytes
     self_test_g: Samples
+    classifier_tflite: bytes = b""
+    shared_npy: bytes = b""  # the weights that another structure's classifier can start from
 
 
 def save(bundle: Bundle, path: Path) -> None:
@@ -86,7 +93,10 @@ def save(bundle: Bundle, path: Path) -> None:
         _MANIFEST: msgspec.json.encode(bundle.manifest, enc_hook=lambda array: array.tolist()),
         _NETWORK: bundle.tflite,
         _SELF_TEST: window.getvalue(),
+        _CLASSIFIER: bundle.classifier_tflite,
+        _SHARED: bundle.shared_npy,
     }
+    members = {name: data for name, data in members.items() if data}
     digests = {name: hashlib.sha256(data).hexdigest() for name, data in members.items()}
     packed = io.BytesIO()
     with zipfile.ZipFile(packed, "w") as archive:
@@ -106,17 +116,22 @@ def load(path: Path) -> Bundle:
             if sum(member.file_size for member in archive.infolist()) > _MAX_BYTES:
                 raise ValueError(f"it unpacks to more than {_MAX_BYTES >> 20} MB")
             header = msgspec.json.decode(archive.read(_HEADER))
-            if (version := header["version"]) != VERSION:
+            if (version := header["version"]) not in range(1, VERSION + 1):
                 raise InputError(
-                    f"{path}: has bundle version {version}; this release reads {VERSION}, so upgrade kingpost"
+                    f"{path}: has bundle version {version}; this release reads up to {VERSION}, "
+                    "so upgrade kingpost"
                 )
-            members = {name: archive.read(name) for name in (_MANIFEST, _NETWORK, _SELF_TEST)}
+            members = {name: archive.read(name) for name in header["sha256"]}
         for name, data in members.items():
             if hashlib.sha256(data).hexdigest() != header["sha256"][name]:
                 raise ValueError(f"{name} fails its checksum")
         manifest = msgspec.json.decode(members[_MANIFEST], type=Manifest, dec_hook=_array)
         return Bundle(
-            manifest, members[_NETWORK], np.load(io.BytesIO(members[_SELF_TEST]), allow_pickle=False)
+            manifest,
+            members[_NETWORK],
+            np.load(io.BytesIO(members[_SELF_TEST]), allow_pickle=False),
+            members[_CLASSIFIER] if manifest.classifier else b"",
+            members.get(_SHARED, b""),
         )
     except (InputError, PermissionError):
         raise

@@ -11,15 +11,19 @@ from kingpost.edge.arrays import Floats, Mask
 from kingpost.edge.features.spec import Features, extract, network_inputs
 from kingpost.edge.features.spectrum import whiten
 from kingpost.edge.model import bundle
+from kingpost.edge.model.classifier import Classifier, Opinion
+from kingpost.edge.model.fusion import highest
+from kingpost.edge.model.location import Hint
 from kingpost.edge.model.modes import Tracker, near_modes
 from kingpost.edge.model.network import Network, log_errors
+from kingpost.edge.model.shapes import Change, ShapeMeter
 from kingpost.edge.model.tones import sharpness
 from kingpost.edge.sensors.quality import Vitals, fault, vitals
 from kingpost.edge.sensors.wiring import diagnose
 from kingpost.hw.errors import InputError
 from kingpost.hw.samples import Samples
 
-_SELF_TEST_TOLERANCE = 0.05  # another processor may round a feature to the next int8 step
+_SELF_TEST_TOLERANCE, _LOGIT_TOLERANCE = 0.05, 0.3  # another processor may round to the next int8 step
 _ODD_CHANNEL, _MOST_DOUBT = 0.15, 0.5  # in log error, and in per cent
 
 
@@ -31,16 +35,22 @@ class Assessment:
     excess: Floats  # one a channel; NaN where it was set aside
     faults: tuple[str, ...]
     beside_tone: Mask  # one a mode
+    shape_error: float = np.nan
+    opinion: Opinion | None = None
+    hint: Hint | None = None
 
 
 class Detector:
     def __init__(self, model: bundle.Bundle) -> None:
         self.manifest = model.manifest
-        self.model_id = hashlib.sha256(model.tflite).hexdigest()[:16]
+        self.model_id = hashlib.sha256(model.tflite + model.classifier_tflite).hexdigest()[:16]
         self._network = Network(model.tflite)
         self._tracker = Tracker(self.manifest.features, self.manifest.modes)
         self._near_modes = near_modes(self.manifest.features, self.manifest.modes)
         self._sharpest = np.reshape([mode.sharpest for mode in self.manifest.modes], (-1, 2))
+        self._shapes = self.manifest.shapes and ShapeMeter(self.manifest.shapes)
+        spec = self.manifest.classifier
+        self.classifier = spec and Classifier(spec, model.classifier_tflite)
 
     def assess(
         self, accel_g: Samples, temperature_c: float | None = None, repeated: Mask | bool = False
@@ -49,7 +59,7 @@ class Detector:
         features = extract(manifest.features, accel_g)
         standardised = self.standardised(features)
         seen = vitals(manifest.features, accel_g, features.spectrum, repeated)
-        usable, faults = self._check_sensors(seen, features, standardised)
+        usable, true, faults = self._check_sensors(seen, features, standardised)
         if not usable.any():
             unseen = np.full(len(manifest.modes), np.nan)
             return Assessment(
@@ -69,7 +79,25 @@ class Detector:
         excess = manifest.fading.unexplained(excess, seen.contrast)
         sharp = sharpness(manifest.features, manifest.modes, accel_g, usable, shifts)
         beside_tone = np.logical_or(*(sharp > self._sharpest).T)
-        return Assessment(score, shifts, self._tracker.doubts(usable), excess, faults, beside_tone)
+        change = self._shapes.measure(accel_g, true) if self._shapes else None
+        opinion = self.classifier.classify(accel_g, true) if self.classifier else None
+        return Assessment(
+            self._highest(score, change, opinion),
+            shifts,
+            self._tracker.doubts(usable),
+            excess,
+            faults,
+            beside_tone,
+            change.log_error_beyond_gains if change else np.nan,
+            opinion,
+            self._hint(change, opinion, true),
+        )
+
+    def true_channels(self, accel_g: Samples, repeated: Mask | bool) -> Mask:
+        """Those that a classifier would be shown."""
+        features = extract(self.manifest.features, accel_g)
+        seen = vitals(self.manifest.features, accel_g, features.spectrum, repeated)
+        return self._check_sensors(seen, features, self.standardised(features))[1]
 
     def standardised(self, features: Features) -> Floats:
         return self.manifest.scaling.standardise(
@@ -80,6 +108,21 @@ class Detector:
         return log_errors(
             self._network, self.manifest.features, standardised, self.manifest.scaling.widths, usable
         ).mean(axis=0)
+
+    def _highest(self, score: float, change: Change | None, opinion: Opinion | None) -> float:
+        """The shapes and the classifier each see what the rest cannot, so a mean would drown them."""
+        alarm, scores = self.manifest.alarm, [score]
+        if self._shapes and change and alarm.shapes:
+            scores.append(self._shapes.shapes.deviate(change))
+        if opinion and alarm.states:
+            scores.append(alarm.states.healthy.deviate(opinion.margin))
+        return highest(scores)
+
+    def _hint(self, change: Change | None, opinion: Opinion | None, true: Mask) -> Hint | None:
+        states = self.manifest.alarm.states
+        if self.manifest.provenance.method == "dual-stream" and states:  # its paper asks the network
+            return opinion and Hint(true, np.maximum(opinion.reliance, 0)[:, None] / states.healthy.noise)
+        return Hint(true, self._shapes.focus(true) @ change.by_band) if self._shapes and change else None
 
     def _confirmed(self, shifts: Floats, whitened: Floats, usable: Mask, excess: Floats) -> Floats:
         """One sensor that looks stranger than the rest, as on a rattling mount, moves no mode by itself."""
@@ -93,20 +136,23 @@ class Detector:
 
     def _check_sensors(
         self, seen: Vitals, features: Features, standardised: Floats
-    ) -> tuple[Mask, tuple[str, ...]]:
+    ) -> tuple[Mask, Mask, tuple[str, ...]]:
+        """The usable channels; those of them whose sign and gain are true as well; and the faults."""
         manifest = self.manifest
         names = manifest.channels.used
         measurable = np.isfinite(standardised.sum(axis=(0, 2)))
         found = [fault(seen, manifest.limits, c, measurable[c]) for c in range(len(names))]
         usable = np.array([description is None for description in found])
         faults = [f"{name} set aside: {text}" for name, text in zip(names, found, strict=True) if text]
+        true = usable.copy()
         for miswiring in diagnose(manifest.wiring, features.cross, usable):
+            true[list(miswiring.channels)] = False
             usable[list(miswiring.channels)] &= miswiring.harmless
             action = "still in use" if miswiring.harmless else "set aside"
             faults.append(
                 f"{' and '.join(names[c] for c in miswiring.channels)} {action}: {miswiring.description}"
             )
-        return usable, tuple(faults)
+        return usable, true, tuple(faults)
 
 
 def load_detector(path: Path) -> Detector:
@@ -116,6 +162,10 @@ def load_detector(path: Path) -> Detector:
     detector.assess(model.self_test_g)  # compiles every kernel before the first sample arrives
     standardised = detector.standardised(extract(model.manifest.features, model.self_test_g))
     errors = detector.log_errors(standardised, np.ones(len(model.self_test_g), bool))
-    if not np.abs(errors - model.manifest.self_test_log_errors).mean() < _SELF_TEST_TOLERANCE:
+    agrees = np.abs(errors - model.manifest.self_test_log_errors).mean() < _SELF_TEST_TOLERANCE
+    if classifier := detector.classifier:
+        logits = classifier.network(classifier.spec.standardised(model.self_test_g))
+        agrees &= np.abs(logits - classifier.spec.self_test_logits).mean() < _LOGIT_TOLERANCE
+    if not agrees:
         raise InputError(f"{path}: fails its self-test on this machine; reinstall kingpost, or train again")
     return detector

@@ -8,6 +8,8 @@ from kingpost.edge.arrays import Floats, Mask
 from kingpost.edge.model.network import TRIMMED, WHOLE
 
 _MOST_BEYOND_SPECTRUM = 0.5
+# The mean and the standard deviation of the highest of one, two and three standard normal values.
+_HIGHEST = ((0.0, 1.0), (0.56, 0.83), (0.85, 0.75))
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,6 +35,11 @@ class Fusion:
         excess = (log_errors - self.usual_log_errors)[..., TRIMMED, :, :]
         weights = self.factors[:-1] / self.factors[:-1].sum()
         return weights @ np.minimum(excess, excess[..., -1:, :] + _MOST_BEYOND_SPECTRUM)
+
+
+def highest(scores: list[float]) -> float:
+    mean, deviation = _HIGHEST[len(scores) - 1]
+    return (max(scores) - mean) / deviation
 
 
 def family_excess(log_errors: Floats, usual: Floats, usable: Mask) -> Floats:

@@ -1,4 +1,4 @@
-"""The quantized autoencoder, run by LiteRT."""
+"""A quantized network run by LiteRT, and the autoencoder's errors."""
 
 from dataclasses import dataclass
 
@@ -8,6 +8,8 @@ from ai_edge_litert.interpreter import Interpreter, OpResolverType
 from kingpost.edge.arrays import Floats, Mask
 from kingpost.edge.features.spec import FeatureSpec
 
+# Features are standardised. int8 spans this many standard deviations; one glitch must not coarsen it.
+INPUT_RANGE = 6.0
 WHOLE, TRIMMED = 0, 1  # the score takes the first error, the alarm the second
 
 _REGIONS, _REGIONS_LEFT_OUT = 8, 2
@@ -39,13 +41,17 @@ class Network:
         )
 
     def __call__(self, x: Floats) -> Floats:
-        """One example in, one out, through int8."""
+        """One example in, one out. A scale of 0 marks a network whose weights alone are int8."""
         scale, zero = self._input["quantization"]
-        quantized = np.clip(np.rint(x / scale) + zero, -128, 127).astype(np.int8)
-        self._interpreter.set_tensor(self._input["index"], quantized.reshape(self._input["shape"]))
+        given = np.clip(np.rint(x / scale) + zero, -128, 127) if scale else x
+        self._interpreter.set_tensor(
+            self._input["index"], given.astype(self._input["dtype"]).reshape(self._input["shape"])
+        )
         self._interpreter.invoke()
         scale, zero = self._output["quantization"]
-        return (self._interpreter.get_tensor(self._output["index"])[0].astype(np.float64) - zero) * scale
+        return (self._interpreter.get_tensor(self._output["index"])[0].astype(np.float64) - zero) * (
+            scale or 1
+        )
 
 
 def log_errors(

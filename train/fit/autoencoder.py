@@ -11,10 +11,10 @@ from typing import Any
 
 import numpy as np
 
-from kingpost.convert.quantize import INPUT_RANGE, quiet
+from kingpost.convert.quantize import quiet
 from kingpost.edge.arrays import Floats, Mask
 from kingpost.edge.features.spec import FeatureSpec
-from kingpost.edge.model.network import Scaling
+from kingpost.edge.model.network import INPUT_RANGE, Scaling
 
 ROUNDS = 20
 

@@ -51,8 +51,8 @@ def calibrate(
         _covered_s(series.time_s, window_s),
         (first_s, last_s) if dated else None,
         fit_weather(series.time_s, series.shifts, series.temperature_c),
-        _wander(broad, series.time_s),
-        _wander(worst, series.time_s),
+        wander(broad, series.time_s),
+        wander(worst, series.time_s),
         {},
         {},
         labels,
@@ -65,7 +65,7 @@ def _covered_s(time_s: Floats, window_s: float) -> float:
     return window_s + float(np.minimum(np.diff(time_s), 7 * DAY_S).sum())
 
 
-def _wander(values: Floats, time_s: Floats) -> Wander:
+def wander(values: Floats, time_s: Floats) -> Wander:
     if np.isnan(values).all():
         return Wander(0, 0, 0)
     centre = float(np.median(values))

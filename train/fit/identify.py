@@ -21,7 +21,7 @@ from kingpost.edge.features.spec import FeatureSpec
 from kingpost.edge.features.spectrum import WHITENING_BINS, Transforms, whiten, whole_transform
 from kingpost.edge.model.modes import SHIFTS, Mode, Tracker
 from kingpost.edge.model.tones import sharpness
-from kingpost.train.fit.baseline import Baseline
+from kingpost.train.data.baseline import Baseline
 
 MOST_MODES = 12
 

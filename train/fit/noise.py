@@ -6,7 +6,7 @@ import numpy as np
 
 from kingpost.edge.arrays import Floats
 from kingpost.edge.model.fading import Fading
-from kingpost.train.fit.baseline import Baseline
+from kingpost.train.data.baseline import Baseline
 
 _LEVELS = (0, 0.003, 0.01, 0.03, 0.1, 0.2, 0.4, 0.8, 1.6)  # of a channel's RMS
 _WINDOWS = 8

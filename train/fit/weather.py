@@ -8,7 +8,7 @@ from kingpost.edge.alarm.distance import MEDIAN_VARIANCE, medians
 from kingpost.edge.alarm.drift import DAY_S, Scatter, Thermal, Weather
 from kingpost.edge.alarm.frost import FROZEN_SHIFT, Thermometer
 from kingpost.edge.arrays import Floats, Mask
-from kingpost.train.fit.folds import FOLDS, time_folds
+from kingpost.train.data.folds import FOLDS, time_folds
 
 _SMOOTHING = 9
 _LEAST_NOISE, _LEAST_SLOW = 0.02, 0.08  # per cent

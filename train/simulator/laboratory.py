@@ -15,11 +15,17 @@ _LEVEL_SCATTER = 0.1
 
 
 def shaker_tests(
-    seconds: float, seed: int, corrosion: truss.Corrosion | None = None, after_s: float = 0
+    seconds: float,
+    seed: int,
+    corrosion: truss.Corrosion | None = None,
+    after_s: float = 0,
+    bays: tuple[int, ...] = truss.SENSOR_BAYS,
 ) -> Iterator[Block]:
     """One unbroken recording. The bar is corroded from the first test that starts at or past `after_s`."""
     rng = np.random.default_rng(seed)
-    healthy, corroded = (receptance(truss.modes(state), [truss.SHAKER_NODE]) for state in (None, corrosion))
+    healthy, corroded = (
+        receptance(truss.modes(state), [truss.SHAKER_NODE], bays) for state in (None, corrosion)
+    )
     size, total = round(TEST_S * RATE_HZ), round(seconds * RATE_HZ)
     force = rng.standard_normal(MEMORY)
     for index in itertools.takewhile(lambda start: start < total, itertools.count(0, size)):

@@ -56,7 +56,13 @@ class Climate:
 
 
 def outdoors(
-    first_day: float, days: float, every_s: float, stretch_s: float, seed: int, change: Change | None = None
+    first_day: float,
+    days: float,
+    every_s: float,
+    stretch_s: float,
+    seed: int,
+    change: Change | None = None,
+    bays: tuple[int, ...] = truss.SENSOR_BAYS,
 ) -> Iterator[Block]:
     """A stretch of samples at each interval, with the air temperature. Indices count from `first_day`."""
     if first_day + days > LAST_DAY:
@@ -80,7 +86,7 @@ def outdoors(
             truss.node(rng.integers(1, truss.BAYS).item(), rng.integers(2).item()) for _ in range(_LANES)
         ]
         accel_g = digitise(
-            acceleration_g(receptance(modes, loaded), _traffic(time_s, size + MEMORY - 1, rng)), rng
+            acceleration_g(receptance(modes, loaded, bays), _traffic(time_s, size + MEMORY - 1, rng)), rng
         )
         reading_c = np.full(size, round(air_c + rng.normal(0, 0.2), 1), np.float32)
         yield Block(accel_g, RATE_HZ, index, index - end, temperature_c=reading_c)

@@ -41,9 +41,16 @@ def _bars() -> list[tuple[int, int]]:
 NODES_M = BAY_M * np.array([(frame, *corner) for frame in range(BAYS + 1) for corner in _CORNERS], float)
 BARS = np.array(_bars())
 SUPPORTS = [node(frame, corner) for frame in (0, BAYS) for corner in (0, 1)]
-SENSOR_NODE = node(4, 2)  # on top, at the end of the fourth bay
+SENSOR_BAYS = (4,)  # counted from 1, as the paper does
 SHAKER_NODE = node(6, 0)  # it pushes vertically
 DECK_BARS = (NODES_M[BARS, 2] == 0).all(axis=1)
+
+
+def sensor_nodes(bays: tuple[int, ...]) -> list[int]:
+    """A triaxial sensor sits on top, at the far end of its bay."""
+    if outside := [bay for bay in bays if not 1 <= bay <= BAYS]:
+        raise InputError(f"there is no bay {outside[0]}; they are numbered 1 to {BAYS}")
+    return [node(bay, 2) for bay in bays]
 
 
 @dataclass(frozen=True)

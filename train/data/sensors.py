@@ -10,8 +10,8 @@ from kingpost.edge.features.spec import FeatureSpec, extract
 from kingpost.edge.sensors.quality import Limits, Vitals, contrast, fault
 from kingpost.edge.sensors.wiring import Wiring, signature
 from kingpost.hw.errors import InputError
-from kingpost.train.fit.baseline import Baseline, row
-from kingpost.train.fit.survey import LEAST_WINDOWS
+from kingpost.train.data.baseline import Baseline, row
+from kingpost.train.data.survey import LEAST_WINDOWS
 
 _STUCK, _SPIKE, _CLIPPED, _CLIPPED_SHARE = 24, 12.0, 5, 1e-3
 _QUIETER, _MORE_HELD, _FLATTER = 30, 10, 0.65

@@ -23,6 +23,7 @@ _ROUND_SECONDS = (0.01, 0.02, 0.05, 0.1, 0.25, 0.5, 1, 2, 3, 5, 10, 15, 20, 30, 
 _SEGMENTS, _SHORTEST_SEGMENT, _RESOLVING_CYCLES = 6, 128, 12
 _SLOTS, _SHORTEST_SLOT = 60, 32
 _PAPER_WINDOW_S, _PAPER_SLOTS = 20.0, 20
+_CLASSIFIER_WINDOW_S, _CLASSIFIER_WINDOW = 10.0, 1000
 _FIRST_BIN, _MOST_BINS, _LEAST_BINS = 3, 2048, 100
 # Of the rate. Above it anti-alias filters shape the spectrum, so only a resonance takes the band further.
 _USABLE_BAND = 0.45
@@ -72,20 +73,28 @@ def paper_spec(found: Survey, window_s: float | None) -> FeatureSpec:
     return _spec(found, _window(found, window_s, _PAPER_WINDOW_S), _PAPER_SLOTS, ("fractal",), pooled=False)
 
 
+def classifier_window_s(found: Survey) -> float:
+    """The dual-stream paper's, unless that holds too few samples or the recordings are too short."""
+    return (
+        _longest_window(found, max(_CLASSIFIER_WINDOW_S, _CLASSIFIER_WINDOW / found.rate_hz)) / found.rate_hz
+    )
+
+
+def _longest_window(found: Survey, ideal_s: float) -> int:
+    """The longest round window, up to the ideal, of which there are enough without much waste."""
+    total = sum(found.runs)
+    sizes = [round(seconds * found.rate_hz) for seconds in _ROUND_SECONDS if seconds <= ideal_s * 1.001]
+    fitting = [
+        size
+        for size in sizes
+        if 2 * SHORTEST_WINDOW <= size <= MOST_WINDOW_VALUES / found.channels
+        and found.windows(size) >= max(_WANTED_WINDOWS, 0.7 * total / size)
+    ]
+    return max(fitting, default=2 * SHORTEST_WINDOW)
+
+
 def _window(found: Survey, window_s: float | None, ideal_s: float) -> int:
-    """The longest round window, up to the ideal, of which the baseline has enough without much waste."""
-    if window_s is None:
-        total = sum(found.runs)
-        sizes = [round(seconds * found.rate_hz) for seconds in _ROUND_SECONDS if seconds <= ideal_s * 1.001]
-        fitting = [
-            size
-            for size in sizes
-            if 2 * SHORTEST_WINDOW <= size <= MOST_WINDOW_VALUES / found.channels
-            and found.windows(size) >= max(_WANTED_WINDOWS, 0.7 * total / size)
-        ]
-        size = max(fitting, default=2 * SHORTEST_WINDOW)
-    else:
-        size = round(window_s * found.rate_hz)
+    size = _longest_window(found, ideal_s) if window_s is None else round(window_s * found.rate_hz)
     if not SHORTEST_WINDOW <= size <= MOST_WINDOW_VALUES / found.channels:
         raise InputError(
             f"a window of {window_s:g} s is {size} samples, and must be {SHORTEST_WINDOW} "

@@ -76,7 +76,6 @@ def read_baseline(
     recordings: list[Recording], channels: Channels, spec: FeatureSpec, progress: Callable[[], object]
 ) -> Baseline:
     """Memory stays bounded however long the baseline is: past a limit, it is thinned evenly."""
-    dated = all(recording.started_s is not None for recording in recordings)
     count = len(channels.used)
     most = min(_MOST_WINDOWS, max(16 * _BURST, _MOST_STORED_VALUES // (count * (spec.last_bin + 12 * count))))
     most_raw = min(_MOST_RAW, max(4, _MOST_RAW_VALUES // (count * spec.window)))
@@ -94,7 +93,7 @@ def read_baseline(
         )
 
     previous = None
-    for number, (time_s, window) in enumerate(_windows(recordings, channels, spec, dated)):
+    for number, (_, time_s, window) in enumerate(windows_of(recordings, channels, spec)):
         digest.update(window.accel_g.data)
         progress()
         if number == _STRADDLED:
@@ -122,17 +121,19 @@ def read_baseline(
         np.array([item.temperature_c for item in kept], np.float64),
         np.array([item.straddling for item in kept], bool),
         [None if item.straddling else raw.get(item.number) for item in kept],
-        dated,
+        _dated(recordings),
         digest.hexdigest()[:16],
     )
 
 
-def _windows(
-    recordings: list[Recording], channels: Channels, spec: FeatureSpec, dated: bool
-) -> Iterator[tuple[float, Window]]:
-    """Each recording is windowed by itself. Undated ones follow one another in the order given."""
-    time_s = 0.0
-    for recording in sorted(recordings, key=lambda r: r.started_s or 0) if dated else recordings:
+def windows_of(
+    recordings: list[Recording], channels: Channels, spec: FeatureSpec
+) -> Iterator[tuple[int, float, Window]]:
+    """Each with its recording's number and its end. Undated recordings follow on in the order given."""
+    time_s, dated = 0.0, _dated(recordings)
+    for number, recording in enumerate(
+        sorted(recordings, key=lambda r: r.started_s or 0) if dated else recordings
+    ):
         origin_s = max(recording.started_s or 0, time_s) if dated else time_s
         windower = Windower(
             spec.window, channels.columns(recording.path, recording.channels, recording.rate_hz, "")
@@ -141,7 +142,11 @@ def _windows(
             for window in windower.feed(block):
                 if isinstance(window, Window):
                     time_s = origin_s + (window.index + spec.window) / spec.rate_hz
-                    yield time_s, window
+                    yield number, time_s, window
+
+
+def _dated(recordings: list[Recording]) -> bool:
+    return all(recording.started_s is not None for recording in recordings)
 
 
 def _stack(kind: type[Stackable], items: list[Stackable]) -> Stackable:

@@ -1,0 +1,72 @@
+"""What a classifier is shown of a window: one row a channel, in the sensors' physical order.
+
+A row holds the GL derivative, its MF-DFA features, a 1 to say that it is there, and the spectral bands.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from kingpost.edge.arrays import Floats, Indices, Mask
+from kingpost.edge.features.fractional import MEMORY, gl_derivative
+from kingpost.edge.features.multifractal import NAMES, multifractal_features
+from kingpost.edge.features.spectrum import tapered_transform
+
+MAP_WIDTH = len(NAMES) + 1
+# What each band holds: the log power of its two halves, then the real and imaginary coherency with
+# the next channel and with the one after. Each entry is how many channels on its partner lies.
+PARTNERS = (0, 0, 1, 1, 2, 2)
+
+
+@dataclass(frozen=True)
+class StreamSpec:
+    order: float  # of the derivative; 0 gives the signal itself
+    samples: int  # of the derivative that the temporal stream takes
+    bands: int  # 0: there is no spectral stream
+    band_bins: int  # even
+    rows: tuple[int, ...]  # the channels, sorted by position
+
+    @property
+    def width(self) -> int:
+        return self.samples + MAP_WIDTH + self.bands * len(PARTNERS)
+
+    def partners(self) -> Indices:
+        """For each value, the other row that it depends on, or its own."""
+        offsets = np.r_[np.zeros(self.samples + MAP_WIDTH, int), np.tile(PARTNERS, self.bands).astype(int)]
+        return (np.arange(len(self.rows))[:, None] + offsets) % len(self.rows)
+
+
+def streams(spec: StreamSpec, accel_g: Floats) -> Floats:
+    """(..., channels, samples) gives (..., rows, width). No value depends on a channel's gain."""
+    x = _unit_rms(np.nan_to_num(accel_g[..., spec.rows, :], posinf=0, neginf=0).astype(np.float64))
+    derivative = _unit_rms(gl_derivative(x, 1.0, spec.order)[..., MEMORY:])
+    parts = [derivative[..., : spec.samples], multifractal_features(derivative), np.ones((*x.shape[:-1], 1))]
+    if spec.bands:
+        parts.append(_bands(spec, x).reshape(*x.shape[:-1], -1))
+    return np.nan_to_num(np.concatenate(parts, axis=-1, dtype=np.float32), copy=False)
+
+
+def blank(x: Floats, present: Mask, partners: Indices) -> Floats:
+    """Standardised rows, with zeros for all that depends on a missing one. `present` is (..., rows)."""
+    return x * (present[..., None] & present[..., partners])
+
+
+def _unit_rms(x: Floats) -> Floats:
+    x = x - x.mean(axis=-1, keepdims=True)
+    return x / (np.sqrt((x * x).mean(axis=-1, keepdims=True)) + 1e-300)
+
+
+def _bands(spec: StreamSpec, x: Floats) -> Floats:
+    """One transform of the whole window resolves more than overlapping segments would."""
+    bins = tapered_transform(x)[..., 1 : 1 + spec.bands * spec.band_bins]
+    bins = bins.reshape(*x.shape[:-1], spec.bands, spec.band_bins)
+    halves = (bins.real**2 + bins.imag**2).reshape(*bins.shape[:-1], 2, -1).sum(axis=-1) + 1e-20
+    log_power = np.log(halves)
+    bins = bins / np.sqrt(halves.sum(axis=-1, keepdims=True))
+    coherency = np.stack(
+        [np.einsum("...k,...k->...", bins, np.roll(bins.conj(), -step, axis=-3)) for step in PARTNERS[2::2]],
+        -1,
+    )
+    return np.concatenate(
+        [log_power - log_power.mean(axis=(-2, -1), keepdims=True), coherency.view(np.float32)], axis=-1
+    )

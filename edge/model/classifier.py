@@ -1,0 +1,89 @@
+"""Which of the labelled states a window is like, if any."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from kingpost.edge.alarm import wording
+from kingpost.edge.alarm.votes import HEALTHY, UNLIKE, Vote
+from kingpost.edge.arrays import Floats, Mask
+from kingpost.edge.features.streams import StreamSpec, blank, streams
+from kingpost.edge.model.network import INPUT_RANGE, Network
+
+
+@dataclass(frozen=True, eq=False)
+class Known:
+    """Where each state's windows lie, and how far from there the held-out ones strayed."""
+
+    logits: Floats  # states x states, less their mean
+    inputs: Floats  # states x rows x the values after the derivative
+    furthest: tuple[float, float]  # in each
+
+    def distances(self, state: int, logits: Floats, x: Floats, there: Mask) -> tuple[float, float]:
+        width = self.inputs.shape[-1]
+        apart = (x[:, -width:] - self.inputs[state])[there[:, -width:]]
+        return float(np.linalg.norm(logits - logits.mean() - self.logits[state])), float((apart**2).mean())
+
+
+@dataclass(frozen=True, eq=False)
+class ClassifierSpec:
+    labels: tuple[str, ...]  # `healthy` is the first
+    streams: StreamSpec
+    centre: Floats  # rows x the values after the derivative, which is at unit RMS already
+    scale: Floats
+    known: Known | None  # None: it has seen no damage of this structure, so it cannot tell what is new
+    self_test_logits: Floats
+
+    def standardised(self, accel_g: Floats) -> Floats:
+        x = streams(self.streams, accel_g)
+        rest = x[..., self.streams.samples :]
+        rest[...] = (rest - self.centre) / self.scale
+        return np.clip(x, -INPUT_RANGE, INPUT_RANGE, out=x)
+
+
+@dataclass(frozen=True, eq=False)
+class Opinion:
+    label: str
+    damage_index: float  # 1 - p(healthy)
+    margin: float  # its log odds
+    vote: Vote
+    reliance: Floats  # for each usable channel, how far the margin falls without it
+
+
+def margin(logits: Floats) -> float:
+    return float(np.logaddexp.reduce(logits[HEALTHY + 1 :]) - logits[HEALTHY])
+
+
+def enough(usable: Mask) -> bool:
+    return 2 * int(usable.sum()) >= len(usable)
+
+
+class Classifier:
+    def __init__(self, spec: ClassifierSpec, tflite: bytes) -> None:
+        self.spec, self.network = spec, Network(tflite)
+        self._partners, self._rows = spec.streams.partners(), np.array(spec.streams.rows)
+
+    def logits(self, x: Floats, usable: Mask) -> Floats:
+        return self.network(x if usable.all() else blank(x, usable[self._rows], self._partners))
+
+    def there(self, usable: Mask) -> Mask:
+        """The values that depend on no missing channel."""
+        return blank(np.ones(self._partners.shape), usable[self._rows], self._partners) > 0
+
+    def classify(self, accel_g: Floats, usable: Mask) -> Opinion | None:
+        """None if most channels are missing."""
+        if not enough(usable):
+            return None
+        x = self.spec.standardised(accel_g)
+        logits = self.logits(x, usable)
+        state, odds, known = int(logits.argmax()), margin(logits), self.spec.known
+        if known and np.greater(known.distances(state, logits, x, self.there(usable)), known.furthest).any():
+            state = UNLIKE
+        # Each channel is hidden in turn: the alarm believes only what no single sensor could have made.
+        without = np.full(usable.sum(), odds)
+        if odds > 0 and len(without) > 1:
+            others = usable & ~np.eye(len(usable), dtype=bool)[usable]
+            without = np.array([margin(self.logits(x, rest)) for rest in others])
+        label = wording.UNLIKE if state == UNLIKE else self.spec.labels[state]
+        vote = Vote(state, min(odds, float(without.min())))
+        return Opinion(label, (1 + float(np.tanh(odds / 2))) / 2, odds, vote, odds - without)

@@ -1,0 +1,1 @@
+"""Classifiers of labelled states: their networks, training and calibration."""

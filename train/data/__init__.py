@@ -1,0 +1,1 @@
+"""Recordings become what training needs: a survey, windows, folds and labelled examples."""

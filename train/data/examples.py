@@ -1,0 +1,125 @@
+"""Labelled windows, split by recording and time into those to learn from and those held out."""
+
+import itertools
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from kingpost.edge.alarm.votes import HEALTHY
+from kingpost.edge.arrays import Floats, Indices, Mask
+from kingpost.edge.model.classifier import enough
+from kingpost.edge.model.detector import Detector
+from kingpost.edge.windows import Window
+from kingpost.hw.errors import InputError
+from kingpost.hw.recordings import Recording
+from kingpost.hw.samples import Samples
+from kingpost.train.data.baseline import windows_of
+from kingpost.train.data.labels import Labelled
+
+LEAST_WINDOWS = 8  # of each state
+
+_HELD_OUT, _LEAST_HELD_OUT = 1 / 6, 3
+_RECORDINGS_TO_SPLIT = 4  # with fewer, one recording is too much to give up, so the split is by time
+_MOST_VALUES, _MOST_WINDOWS, _BURST = 1 << 26, 12_000, 4
+_CHUNK_VALUES = 1 << 21
+
+
+@dataclass(frozen=True, eq=False)
+class Examples:
+    """In order of state, then of time."""
+
+    accel_g: list[Samples]
+    usable: Mask  # windows x channels, as the gateway would find them
+    states: Indices
+    time_s: Floats
+    temperature_c: Floats
+
+    def map(self, measure: Callable[[Floats], Floats]) -> Floats:
+        step = 1 + _CHUNK_VALUES // self.accel_g[0].size
+        starts = range(0, len(self.accel_g), step)
+        return np.concatenate([measure(np.array(self.accel_g[start : start + step])) for start in starts])
+
+    @property
+    def healthy(self) -> Mask:
+        return self.states == HEALTHY
+
+
+@dataclass(frozen=True, eq=False)
+class _Kept:
+    number: int
+    recording: int
+    time_s: float
+    window: Window
+    usable: Mask
+
+
+def split_examples(
+    labelled: Labelled, detector: Detector, progress: Callable[[], object]
+) -> tuple[Examples, Examples]:
+    """Those to learn from overlap by half. The held-out ones, the latest of each state, do not."""
+    manifest = detector.manifest
+    values = len(manifest.channels.used) * manifest.features.window
+    most = max(4 * LEAST_WINDOWS, min(_MOST_WINDOWS, _MOST_VALUES // values) // len(labelled))
+    learnt, held_out = [], []
+    for state, (label, recordings) in enumerate(labelled.items()):
+        kept = _read(label, recordings, detector, most, progress)
+        cut = _cut([item.recording for item in kept])
+        learnt += [(state, item) for item in (*kept[:cut], *_straddling(kept[:cut]))]
+        held_out += [(state, item) for item in kept[cut:]]
+    return _examples(learnt), _examples(held_out)
+
+
+def _read(
+    label: str, recordings: list[Recording], detector: Detector, most: int, progress: Callable[[], object]
+) -> list[_Kept]:
+    manifest = detector.manifest
+    kept: list[_Kept] = []
+    stride, number = 1, -1
+    for number, (recording, time_s, window) in enumerate(
+        windows_of(recordings, manifest.channels, manifest.features)
+    ):
+        progress()
+        if not number // _BURST % stride:
+            usable = detector.true_channels(window.accel_g, window.repeated)
+            kept += [_Kept(number, recording, time_s, window, usable)] * enough(usable)
+        if len(kept) > most:
+            stride *= 2
+            kept = [item for item in kept if not item.number // _BURST % stride]
+    if len(kept) < LEAST_WINDOWS:
+        faults = detector.assess(window.accel_g, None, window.repeated).faults if len(kept) <= number else ()
+        raise InputError(
+            f"too little data for '{label}': {len(kept)} of its {number + 1} windows of "
+            f"{manifest.features.window_s:g} s are usable, and each state needs {LEAST_WINDOWS}"
+            + (f" ({faults[0]})" if faults else "; a shorter --window gives more")
+        )
+    return kept
+
+
+def _cut(recordings: list[int]) -> int:
+    ideal = len(recordings) - max(_LEAST_HELD_OUT, round(_HELD_OUT * len(recordings)))
+    starts = np.flatnonzero(np.diff(recordings)) + 1
+    possible = starts[(starts >= len(recordings) / 2) & (starts <= len(recordings) - _LEAST_HELD_OUT)]
+    if len(starts) + 1 < _RECORDINGS_TO_SPLIT or not possible.size:
+        return ideal
+    return int(possible[np.abs(possible - ideal).argmin()])
+
+
+def _straddling(kept: list[_Kept]) -> Iterator[_Kept]:
+    for first, second in itertools.pairwise(kept):
+        a, b = first.window, second.window
+        size, usable = a.accel_g.shape[1], first.usable & second.usable
+        if first.recording == second.recording and b.index == a.index + size and enough(usable):
+            accel_g = np.concatenate([a.accel_g[:, size // 2 :], b.accel_g[:, : size // 2]], axis=1)
+            window = Window(accel_g, a.index + size // 2, a.temperature_c, 0, None, a.repeated)
+            yield _Kept(first.number, first.recording, first.time_s, window, usable)
+
+
+def _examples(items: list[tuple[int, _Kept]]) -> Examples:
+    return Examples(
+        [item.window.accel_g for _, item in items],
+        np.array([item.usable for _, item in items]),
+        np.array([state for state, _ in items]),
+        np.array([item.time_s for _, item in items]),
+        np.array([item.window.temperature_c for _, item in items], np.float64),
+    )
