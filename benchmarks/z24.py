@@ -11,30 +11,14 @@ from pathlib import Path
 
 import numpy as np
 from common import fit, recording, scores, share, verdicts, windows_to_damage
+from datasets import z24_setups as load
 from faults import fault_table
-from scipy.io import loadmat
 
 from kingpost.train.evaluate import auc
 
 BASELINES = {("01", "02"): ("03", "04", "06", "07"), ("08",): ("10", "11", "12", "14", "16")}
 FOLDS = ((1, 2, 3), (4, 5, 6), (7, 8, 9))
-REFERENCES = ("R1V", "R2L", "R2T", "R2V", "R3V")
 RATE_HZ, WINDOW_S = 100, 60
-
-
-def load(folder, scenario):
-    """Samples by set-up number."""
-    setups = {}
-    for path in sorted(folder.rglob(f"{scenario}setup*.mat")):
-        if "fvt" not in str(path.relative_to(folder)).lower():
-            found = loadmat(path)
-            if "data_last5" not in found:
-                labels = [label.strip() for label in found["labelshulp"]]
-                found["data_last5"] = found["data"][:, [labels.index(name) for name in REFERENCES]]
-            setups[int(path.name[7:9])] = found["data_last5"]
-    if not setups:
-        raise SystemExit(f"{folder} holds no {scenario}setupMM.mat")
-    return setups
 
 
 def folds(folder):

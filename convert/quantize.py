@@ -18,6 +18,9 @@ from kingpost.hw.errors import InputError
 MAX_DISAGREEMENT = 0.2
 MAX_LABELS_LOST = 0.02
 
+# oneDNN takes twenty times as long as TensorFlow's own kernels over the gradient of a wide convolution.
+os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "0")
+
 _EXAMPLES = 300
 _CLEAR_LOGIT = 1.0
 

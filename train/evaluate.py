@@ -1,5 +1,6 @@
 """A model's performance on recordings whose state is known, with intervals, beside plain baselines."""
 
+import statistics
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -7,6 +8,7 @@ import numpy as np
 from scipy import stats
 
 from kingpost.edge.alarm.drift import YEAR_S
+from kingpost.edge.alarm.wording import duration
 from kingpost.edge.arrays import Floats
 from kingpost.edge.features.spec import extract
 from kingpost.edge.features.spectrum import whiten
@@ -73,6 +75,28 @@ def evaluate(detector: Detector, healthy: list[Recording], damaged: list[Recordi
     ]
     normal_share = float(np.mean([verdict.state == "normal" for verdict in judged]))
     return Evaluation(healthy_s, normal_share, count, per_year, aucs, rate, delays_s)
+
+
+def describe(found: Evaluation) -> list[str]:
+    def show(estimate: Estimate, form: str) -> str:
+        return f"{estimate.value:{form}} ({estimate.low:{form}} to {estimate.high:{form}})"
+
+    lines = [
+        "Intervals are 95 %.",
+        f"False alarms    {found.false_alarms} in {duration(found.healthy_s)}",
+        f"  normal        {found.normal_share:.1%} of healthy windows",
+        f"  a year        {show(found.false_alarms_per_year, ',.1f')}",
+    ]
+    if found.detection_rate:
+        lines.append(
+            f"Detection rate  {show(found.detection_rate, '.0%')} of {len(found.delays_s)} damaged recordings"
+        )
+    if delays_s := [delay for delay in found.delays_s.values() if delay is not None]:
+        usual, least, most = (duration(pick(delays_s)) for pick in (statistics.median, min, max))
+        lines.append(f"Delay           {usual} (from {least} to {most})")
+    return lines + [
+        f"AUC             {show(estimate, '.3f')}  {name}" for name, estimate in found.auc.items()
+    ]
 
 
 def unlatched(monitor: Monitor, recordings: list[Recording]) -> Iterator[Verdict]:

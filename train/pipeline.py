@@ -114,7 +114,7 @@ def train(recordings: list[Recording], settings: Settings, files: tuple[Baseline
         beyond_gains = np.array([change.log_error_beyond_gains for change in fitted.held_out])
         alarm = dataclasses.replace(alarm, shapes=wander(beyond_gains, judged.time_s[fitted.rows]))
         deviates = map(fitted.shapes.deviate, fitted.held_out)
-        scores = np.array([highest([*pair]) for pair in zip(scores[fitted.rows], deviates, strict=True)])
+        scores = np.array([highest(a, [b]) for a, b in zip(scores[fitted.rows], deviates, strict=True)])
 
     self_test_g = next(samples for samples in baseline.raw if samples is not None)
     versions = {name: metadata.version(name) for name in ("kingpost", "tensorflow", "keras", "numpy")}

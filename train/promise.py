@@ -90,6 +90,13 @@ def describe(trained: Trained) -> list[str]:
         f"Held out     {trial.false_alarms} false alarms in the last {duration(trial.seconds)}; "
         f"{trial.normal_share:.0%} normal",
     ]
+    if manifest.shapes:
+        use = (
+            "steady, so a small change raises the score and `watch`"
+            if spec.shapes
+            else "used only to rank sensors"
+        )
+        lines.append(f"Shapes       {use}")
     if not manifest.modes:
         lines.append("Detects      changes of the vibration pattern only: no natural frequency is tracked")
     for label, age_s in (

@@ -7,6 +7,7 @@ from kingpost.edge.model import bundle
 from kingpost.edge.model.bundle import BaselineFile
 from kingpost.hw.errors import InputError
 from kingpost.hw.recordings import Given, Recording, open_recordings
+from kingpost.train.data.labels import Labelled, healthy_first, read_labels
 from kingpost.train.pipeline import Settings
 
 
@@ -21,6 +22,8 @@ def check_output(path: Path) -> None:
 def of_model(path: Path) -> tuple[tuple[BaselineFile, ...], Settings]:
     manifest = bundle.load(path).manifest
     made = manifest.provenance
+    if manifest.classifier:
+        raise InputError(f"{path}: has a classifier, which --extend would lose; train it anew")
     for file in made.files:
         if not Path(file.path).is_file() or Path(file.path).stat().st_size < file.size:
             raise InputError(
@@ -28,7 +31,25 @@ def of_model(path: Path) -> tuple[tuple[BaselineFile, ...], Settings]:
                 "name every recording to train instead"
             )
     budget = manifest.alarm.false_alarms_per_year
-    return made.files, Settings(made.method, made.window_s, manifest.channels.used, budget, made.seed)
+    channels = manifest.channels
+    return made.files, Settings(
+        made.method, made.window_s, channels.used, budget, made.seed, positions_m=channels.positions_m
+    )
+
+
+def transferable(path: Path) -> bundle.Bundle:
+    source = bundle.load(path)
+    if not source.shared_npy:
+        raise InputError(f"{path}: has no layers that fit other sensors; only the default classifier has")
+    return source
+
+
+def labelled(
+    path: Path, rate_hz: float | None, unit: str | None, log: Path | None
+) -> tuple[tuple[BaselineFile, ...], Labelled]:
+    opened = {label: baseline((), paths, rate_hz, unit, log) for label, paths in read_labels(path).items()}
+    files = tuple(file for of_state, _ in opened.values() for file in of_state)
+    return files, healthy_first({label: recordings for label, (_, recordings) in opened.items()})
 
 
 def baseline(

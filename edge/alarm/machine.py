@@ -21,6 +21,7 @@ State = Literal["normal", "watch", "damage", "unknown"]
 HORIZONS = (9, 15, 27, 81, 243)
 _STEP_HORIZONS = (9, 27, 81)
 _VOTE_HORIZONS = (9, 15, 27)
+_WORTH_WATCHING = 3.0
 _GLANCE = 3  # windows that can raise `watch`, and no more
 _TESTS = 2 * len(HORIZONS) + len(_STEP_HORIZONS)
 _RELEASE = 2.0  # an episode ends only this far below the threshold, so one change is one event
@@ -125,14 +126,16 @@ class Alarm:
         if states is None:
             return None, False
         for now in stretches[: len(_VOTE_HORIZONS)]:
-            if (state := history.votes.damage(now.windows)) is None:
-                continue
             z = checks.beyond_wander(states.healthy, now.margin, now.windows)
-            if z > _RELEASE:
-                like = like or wording.like(states.labels[state])
-            clear = states.least_margins is not None and now.margin > states.least_margins[state]
-            if clear and z > self._limit(now, self._alarming) and states.familiar(history.temperature_c):
+            state = history.votes.damage(now.windows, typical=True)
+            if (
+                state
+                and states.vouches(state, now.margin, history.temperature_c)
+                and z > self._limit(now, self._alarming)
+            ):
                 return wording.like(states.labels[state]), True
+            if z > _WORTH_WATCHING and (state := history.votes.damage(now.windows)):
+                like = like or wording.nearest(states.labels[state])
         return like or (wording.UNLIKE if history.votes.unlike(_VOTE_HORIZONS[0]) else None), False
 
     def _limit(self, now: Stretch, holding: bool) -> float:

@@ -40,7 +40,10 @@ class States:
     least_margins: tuple[float, ...] | None  # that each state must keep up; None: no state can raise `damage`
     seen_c: tuple[float, float] | None  # the temperatures that the healthy state was learnt at
 
-    def familiar(self, temperature_c: float | None) -> bool:
+    def vouches(self, state: int, margin: float, temperature_c: float | None) -> bool:
+        """A classifier knows nothing of weather that its recordings did not hold."""
+        if self.least_margins is None or margin <= self.least_margins[state]:
+            return False
         if self.seen_c is None or temperature_c is None:
             return True
         return self.seen_c[0] - OUTSIDE_C <= temperature_c <= self.seen_c[1] + OUTSIDE_C

@@ -13,22 +13,24 @@ _MOST = 2 / 3
 class Vote:
     state: int  # an index into the labels, or UNLIKE
     margin: float  # the log odds of damage, without the channel that does most for them
+    typical: bool  # as near to that state as most of its held-out windows were
 
 
 class Votes:
     def __init__(self) -> None:
-        self._states: deque[int | None] = deque(maxlen=_REMEMBERED)
+        self._votes: deque[Vote | None] = deque(maxlen=_REMEMBERED)
 
     def add(self, vote: Vote | None) -> None:
-        self._states.append(vote and vote.state)
+        self._votes.append(vote)
 
-    def damage(self, windows: int) -> int | None:
+    def damage(self, windows: int, typical: bool = False) -> int | None:
         """The commonest damaged state, if most of the latest windows were like one or another."""
-        counts = Counter(state for state in self._latest(windows) if state and state != UNLIKE)
+        votes = [vote for vote in self._latest(windows) if vote.typical or not typical]
+        counts = Counter(vote.state for vote in votes if vote.state > HEALTHY)
         return counts.most_common(1)[0][0] if counts.total() >= _MOST * windows else None
 
     def unlike(self, windows: int) -> bool:
-        return self._latest(windows).count(UNLIKE) >= _MOST * windows
+        return sum(vote.state == UNLIKE for vote in self._latest(windows)) >= _MOST * windows
 
-    def _latest(self, windows: int) -> list[int | None]:
-        return list(self._states)[-windows:]
+    def _latest(self, windows: int) -> list[Vote]:
+        return [vote for vote in list(self._votes)[-windows:] if vote]

@@ -61,6 +61,10 @@ def like(label: str) -> str:
     return f"like the state '{label}'"
 
 
+def nearest(label: str) -> str:
+    return f"nearest to the state '{label}', but not surely"
+
+
 def not_followed(drowned: Mask, missing: Mask) -> str:
     causes = {
         "a steady tone, such as a machine's, lies beside it": drowned,

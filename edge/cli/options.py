@@ -34,6 +34,16 @@ def whole(text: str) -> int:
     return int(_number(text, lambda value: 0 <= value < 2**31 and value.is_integer(), "a whole number"))
 
 
+def counting(text: str) -> int:
+    return int(
+        _number(text, lambda value: 1 <= value < 2**31 and value.is_integer(), "a whole number above 0")
+    )
+
+
+def numbers(text: str) -> tuple[float, ...]:
+    return tuple(_number(part, lambda _: True, "a number") for part in text.split(","))
+
+
 def _number(text: str, allowed: Callable[[float], bool], wanted: str) -> float:
     with contextlib.suppress(ValueError):
         if math.isfinite(value := float(text)) and allowed(value):

@@ -17,7 +17,8 @@ class Known:
 
     logits: Floats  # states x states, less their mean
     inputs: Floats  # states x rows x the values after the derivative
-    furthest: tuple[float, float]  # in each
+    typical: tuple[float, float]  # a distance in each
+    furthest: tuple[float, float]
 
     def distances(self, state: int, logits: Floats, x: Floats, there: Mask) -> tuple[float, float]:
         width = self.inputs.shape[-1]
@@ -77,13 +78,16 @@ class Classifier:
         x = self.spec.standardised(accel_g)
         logits = self.logits(x, usable)
         state, odds, known = int(logits.argmax()), margin(logits), self.spec.known
-        if known and np.greater(known.distances(state, logits, x, self.there(usable)), known.furthest).any():
-            state = UNLIKE
+        typical = False
+        if known:
+            distances = np.array(known.distances(state, logits, x, self.there(usable)))
+            typical = bool((distances <= known.typical).all())
+            state = UNLIKE if (distances > known.furthest).any() else state
         # Each channel is hidden in turn: the alarm believes only what no single sensor could have made.
         without = np.full(usable.sum(), odds)
         if odds > 0 and len(without) > 1:
             others = usable & ~np.eye(len(usable), dtype=bool)[usable]
             without = np.array([margin(self.logits(x, rest)) for rest in others])
         label = wording.UNLIKE if state == UNLIKE else self.spec.labels[state]
-        vote = Vote(state, min(odds, float(without.min())))
+        vote = Vote(state, min(odds, float(without.min())), typical)
         return Opinion(label, (1 + float(np.tanh(odds / 2))) / 2, odds, vote, odds - without)

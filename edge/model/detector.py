@@ -110,13 +110,12 @@ class Detector:
         ).mean(axis=0)
 
     def _highest(self, score: float, change: Change | None, opinion: Opinion | None) -> float:
-        """The shapes and the classifier each see what the rest cannot, so a mean would drown them."""
-        alarm, scores = self.manifest.alarm, [score]
+        alarm, scores = self.manifest.alarm, []
         if self._shapes and change and alarm.shapes:
             scores.append(self._shapes.shapes.deviate(change))
         if opinion and alarm.states:
             scores.append(alarm.states.healthy.deviate(opinion.margin))
-        return highest(scores)
+        return highest(score, scores)
 
     def _hint(self, change: Change | None, opinion: Opinion | None, true: Mask) -> Hint | None:
         states = self.manifest.alarm.states

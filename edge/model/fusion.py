@@ -8,8 +8,7 @@ from kingpost.edge.arrays import Floats, Mask
 from kingpost.edge.model.network import TRIMMED, WHOLE
 
 _MOST_BEYOND_SPECTRUM = 0.5
-# The mean and the standard deviation of the highest of one, two and three standard normal values.
-_HIGHEST = ((0.0, 1.0), (0.56, 0.83), (0.85, 0.75))
+_HANDICAP = 2.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,9 +36,12 @@ class Fusion:
         return weights @ np.minimum(excess, excess[..., -1:, :] + _MOST_BEYOND_SPECTRUM)
 
 
-def highest(scores: list[float]) -> float:
-    mean, deviation = _HIGHEST[len(scores) - 1]
-    return (max(scores) - mean) / deviation
+def highest(score: float, keener: list[float]) -> float:
+    """Steady shapes and a classifier see what the rest cannot, so a mean would drown them.
+
+    Beside them the general score counts only where it is well clear of its own scatter.
+    """
+    return max(score - _HANDICAP, *keener) if keener else score
 
 
 def family_excess(log_errors: Floats, usual: Floats, usable: Mask) -> Floats:

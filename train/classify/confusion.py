@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from kingpost.edge.model.detector import Detector
 from kingpost.edge.monitor import Monitor
+from kingpost.hw.errors import InputError
 from kingpost.train.data.labels import Labelled
 
 NO_LABEL = "(unusable)"
@@ -64,4 +65,8 @@ def confusion(detector: Detector, labelled: Labelled) -> Confusion:
         for verdict in Monitor(detector).score(recording)
         if not verdict.reason.startswith("gap")
     ]
+    if not found:
+        raise InputError(
+            f"the recordings are too short; one window is {detector.manifest.features.window_s:g} s"
+        )
     return Confusion.of([state for state, _ in found], [answer for _, answer in found])

@@ -43,7 +43,6 @@ class Inputs:
 
 def seed_everything(seed: int) -> None:
     with quiet():
-        keras.backend.clear_session()
         keras.utils.set_random_seed(seed)
         tf.config.experimental.enable_op_determinism()
 

@@ -10,14 +10,15 @@ from kingpost.train.classify.learning import Inputs
 from kingpost.train.data.examples import Examples
 from kingpost.train.fit.calibrate import wander
 
-_RARE, _DEVIATIONS, _LEEWAY = 0.995, 3.0, 1.25
-_LEAST_LOGIT_DISTANCE = 1.5
+# Distances in the logits and in the inputs. Other traffic takes a known state well past its held-out windows.
+_LEEWAY = np.array([1.4, 1.7])
+_LEAST = np.array([1.0, 0.0])
 _LEAST_NOISE = 0.3  # of a margin: int8 can make a few windows' margins equal
 _KEPT_UP = 0.5  # of a state's usual margin
 
 
 def fit_known(classifier: Classifier, learnt: Inputs, held_out: Examples, x: Floats) -> Known:
-    """`x` is the held-out windows' input. Each is also tried with one channel missing."""
+    """`x` is the held-out windows' input."""
     spec = classifier.spec
     states, width = range(len(spec.labels)), spec.centre.shape[1]
     logits = np.array([classifier.network(window) for window in x])
@@ -28,6 +29,7 @@ def fit_known(classifier: Classifier, learnt: Inputs, held_out: Examples, x: Flo
             [learnt.x[learnt.states == state, :, -width:].mean(axis=0, dtype=float) for state in states]
         ).round(1),
         (0, 0),
+        (0, 0),
     )
     distances = np.array(
         [
@@ -35,8 +37,8 @@ def fit_known(classifier: Classifier, learnt: Inputs, held_out: Examples, x: Flo
             for found, window, usable in zip(logits, x, held_out.usable, strict=True)
         ]
     )
-    by_logits, by_inputs = (_far(column) for column in distances.T)
-    return Known(known.logits, known.inputs, (max(by_logits, _LEAST_LOGIT_DISTANCE), by_inputs))
+    typical, furthest = _beyond(distances, 0.95, 2), (_LEEWAY * _beyond(distances, 0.995, 3)).tolist()
+    return Known(known.logits, known.inputs, (typical[0], typical[1]), (furthest[0], furthest[1]))
 
 
 def fit_states(classifier: Classifier, learnt: Examples, held_out: Examples, x: Floats) -> States:
@@ -55,8 +57,7 @@ def fit_states(classifier: Classifier, learnt: Examples, held_out: Examples, x: 
     )
 
 
-def _far(distances: Floats) -> float:
-    """A few windows show no tail, so the limit is also some deviations above their middle."""
-    return _LEEWAY * max(
-        float(np.quantile(distances, _RARE)), distances.mean() + _DEVIATIONS * distances.std()
-    )
+def _beyond(distances: Floats, share: float, deviations: float) -> list[float]:
+    """A few windows show no tail, so the limit also lies some deviations above their mean."""
+    spread = distances.mean(axis=0) + deviations * distances.std(axis=0)
+    return np.max([np.quantile(distances, share, axis=0), spread, _LEAST], axis=0).tolist()

@@ -21,6 +21,7 @@ _KERNELS = (16, 8, 4)
 _MOST_STEPS = 48  # that an unrolled LSTM is given
 _DROPOUT = 0.2
 _DISCRIMINANT, _CORRECTION = "discriminant", "correction"
+_MOST_VOTE = 0.5  # in logits
 
 
 @dataclass(frozen=True)
@@ -57,6 +58,7 @@ class Layout:
 
 def build(layout: Layout, exported: bool = False) -> Any:
     """Logits. While it trains, the default also gives those of its shared layers alone."""
+    keras.backend.clear_session()  # so that two builds name their layers alike
     spec = layout.spec
     x = keras.Input((len(spec.rows), spec.width), batch_size=1 if exported else None)
     if not layout.default:
@@ -77,12 +79,9 @@ def start_from(model: Any, weights: Floats, bias: Floats) -> None:
 
 def copy_weights(trained: Any, exported: Any) -> None:
     """The exported default lacks the head that only helped it to train."""
-    sources = [layer for layer in trained.layers if layer.weights]
-    targets = [layer for layer in exported.layers if layer.weights]
-    if len(sources) > len(targets):
-        sources.remove(trained.get_layer(ANY_DAMAGE))
-    for source, target in zip(sources, targets, strict=True):
-        target.set_weights(source.get_weights())
+    for layer in exported.layers:
+        if layer.weights:
+            layer.set_weights(trained.get_layer(layer.name).get_weights())
 
 
 def _dual_stream(layout: Layout, x: Any, exported: bool) -> Any:
@@ -122,16 +121,18 @@ def _shared(layout: Layout, exported: bool) -> Any:
 
 
 def _fused(layout: Layout, x: Any, features: Any) -> Any:
-    """Each row's share of a linear discriminant, and a correction that starts at nothing."""
+    """A linear discriminant, a correction for missing rows, and the shared layers' vote.
+
+    Left free, those layers learn each recording's traffic and noise, so their vote is bounded.
+    """
     _, sensor_map, bands = _parts(layout.spec, x)
     shape = (len(layout.spec.rows), layout.states)
-    discriminant = layers.EinsumDense("brf,rfs->brs", shape, name=_DISCRIMINANT, trainable=False)
-    shares = discriminant(bands)
-    h = ops.concatenate([layers.Flatten()(shares), sensor_map[..., -1], layers.Dropout(0.5)(features)], -1)
+    shares = layers.EinsumDense("brf,rfs->brs", shape, name=_DISCRIMINANT, trainable=False)(bands)
+    h = ops.concatenate([layers.Flatten()(shares), sensor_map[..., -1]], -1)
     h = ops.concatenate([h, layers.Dense(layout.size.dense[0], "relu")(h)], -1)
-    return ops.sum(shares, axis=1) + layers.Dense(
-        layout.states, kernel_initializer="zeros", name=_CORRECTION
-    )(h)
+    correction = layers.Dense(layout.states, kernel_initializer="zeros", name=_CORRECTION)(h)
+    vote = layers.Dense(layout.states, "tanh", kernel_initializer="zeros")(features)
+    return ops.sum(shares, axis=1) + correction + _MOST_VOTE * vote
 
 
 def _parts(spec: StreamSpec, x: Any) -> tuple[Any, Any, Any]:

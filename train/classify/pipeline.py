@@ -26,7 +26,7 @@ from kingpost.train.pipeline import Settings, Trained, progress_bar
 
 DAMAGED_LABEL = "damaged"  # all that another structure's classifier can say
 
-_DEFAULT = Schedule(3e-3, 64, rounds=20, patience=6, noise=1.0, smoothing=0.1, annealed=True, most_steps=100)
+_DEFAULT = Schedule(3e-3, 64, rounds=12, patience=12, noise=1.0, smoothing=0.1, annealed=True, most_steps=100)
 _FINE_TUNING = dataclasses.replace(_DEFAULT, learning_rate=1e-4, annealed=False)
 _PAPER = Schedule(1e-3, 32, rounds=100, patience=10)
 
@@ -35,9 +35,9 @@ _PAPER = Schedule(1e-3, 32, rounds=100, patience=10)
 class Choices:
     printed_size: bool = False
     order: float | None = None  # None: the paper's method searches for it, and the default takes ORDER
-    streams: tuple[networks.Stream, ...] | None = None  # None: all that the method has
     source: Bundle | None = None  # another structure's classifier
     rounds: int | None = None
+    streams: tuple[networks.Stream, ...] | None = None  # None: all that the method has
 
 
 @dataclass(frozen=True, eq=False)
@@ -106,7 +106,7 @@ def _train(
 
 
 def _with_window(labelled: Labelled, settings: Settings) -> Settings:
-    """Every recording is checked against the first before any work, and the shortest state sets the window."""
+    """Every recording is checked before any work, and the shortest state sets the window."""
     channels = pipeline.chosen_channels(labelled[HEALTHY_LABEL][0], settings)
     for recording in (recording for recordings in labelled.values() for recording in recordings):
         channels.columns(

@@ -1,24 +1,12 @@
 """The layers that one structure's classifier can hand to another's."""
 
 import io
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from kingpost.edge.model import bundle
-from kingpost.hw.errors import InputError
 from kingpost.train.classify.networks import ANY_DAMAGE, SHARED
-
-
-def read_source(path: Path) -> bundle.Bundle:
-    source = bundle.load(path)
-    if not source.shared_npy:
-        raise InputError(
-            f"{path}: has no layers that fit other sensors; only a model from `train --labels` "
-            "with the default method has"
-        )
-    return source
 
 
 def pack(model: Any) -> bytes:

@@ -12,7 +12,7 @@ from kingpost.edge.model.shapes import Change, Grid, Shapes, change, residuals
 from kingpost.train.data.baseline import Baseline
 from kingpost.train.data.folds import time_folds
 
-_BANDS, _LEAST_BAND_BINS, _LONGEST_SEGMENT = 12, 4, 8192
+_BANDS, _LEAST_BAND_BINS, _LONGEST_SEGMENT = 16, 4, 8192
 _BELOW_NYQUIST = 0.995  # closer to it, a tapered window mixes each frequency with its alias
 _WINDOWS, _MOST_VALUES = 128, 1 << 24
 _ITERATIONS = 12
@@ -41,7 +41,7 @@ def fit_shapes(spec: FeatureSpec, baseline: Baseline, seed: int) -> Fitted | Non
     found = [residuals(window, vectors[fold]) for window, fold in zip(transforms, folds, strict=True)]
     variance = np.mean([item.along**2 for item in found], axis=(0, 1)) + 1e-12
     exactness = np.median([item.clearness for item in found], axis=0) / variance
-    shares = exactness**0.75 / (exactness**0.75).sum()
+    shares = np.sqrt(exactness) / np.sqrt(exactness).sum()
     weights = np.sqrt(shares / variance / channels)
     held_out = [change(item, weights) for item in found]
     errors = np.array([item.log_error for item in held_out])

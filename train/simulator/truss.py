@@ -40,6 +40,8 @@ def _bars() -> list[tuple[int, int]]:
 
 NODES_M = BAY_M * np.array([(frame, *corner) for frame in range(BAYS + 1) for corner in _CORNERS], float)
 BARS = np.array(_bars())
+# Counted from 1. A cross frame goes with the bay that it ends, and the first frame with the first bay.
+BAR_BAYS = np.maximum(1, BARS.max(axis=1) // len(_CORNERS))
 SUPPORTS = [node(frame, corner) for frame in (0, BAYS) for corner in (0, 1)]
 SENSOR_BAYS = (4,)  # counted from 1, as the paper does
 SHAKER_NODE = node(6, 0)  # it pushes vertically

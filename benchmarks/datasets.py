@@ -1,0 +1,144 @@
+"""Labelled recordings for the studies, each split by recording and in time order."""
+
+import datetime
+import functools
+from dataclasses import dataclass
+from fractions import Fraction
+from pathlib import Path
+
+import numpy as np
+from common import recording
+from scipy.io import loadmat
+from scipy.signal import resample_poly
+
+from kingpost.edge.alarm.drift import HOUR_S
+from kingpost.hw.recordings import in_memory
+from kingpost.hw.samples import Block
+from kingpost.hw.units import G_PER_UNIT
+from kingpost.train.simulator import seasons, truss
+
+RATE_HZ, WINDOW_S = 100, 10
+Z24_REFERENCES = ("R1V", "R2L", "R2T", "R2V", "R3V")
+Z24_STATES = {
+    "01": "healthy",
+    "06": "pier lowered",
+    "07": "foundation tilted",
+    "10": "spalling",
+    "11": "landslide",
+    "12": "hinge failure",
+    "14": "anchor heads",
+}
+KW51_RETROFIT = (datetime.date(2019, 5, 15), datetime.date(2019, 9, 27))
+KW51_RECORDS = 600  # of each state at most, evenly spread: the paper's number
+TRUSS_BAYS, TRUSS_BAR, TRUSS_RECORDS = (2, 4, 6, 8), 50, 120
+
+
+@dataclass(frozen=True)
+class Data:
+    """Recordings by label."""
+
+    training: dict
+    test: dict
+
+    def whole(self):
+        return {label: self.training[label] + self.test[label] for label in self.training}
+
+
+@functools.cache
+def load(name):
+    """`z24:FOLDER`, `kw51:FOLDER` or `truss`."""
+    kind, _, folder = name.partition(":")
+    if name == "truss":
+        return _two_thirds(
+            {"healthy": truss_year(None), "corroded": truss_year(truss.Corrosion(TRUSS_BAR, "severe"))}
+        )
+    if kind not in ("z24", "kw51") or not folder:
+        raise SystemExit(f"{name}: the data must be z24:FOLDER, kw51:FOLDER or truss")
+    return _z24(Path(folder)) if kind == "z24" else _kw51(Path(folder))
+
+
+def z24_setups(folder, scenario):
+    """Samples by set-up number, from the official ambient tests or a copy of their five reference channels."""
+    setups = {}
+    for path in sorted(folder.rglob(f"{scenario}setup*.mat")):
+        if "fvt" not in str(path.relative_to(folder)).lower():
+            found = loadmat(path)
+            if "data_last5" not in found:
+                labels = [label.strip() for label in found["labelshulp"]]
+                found["data_last5"] = found["data"][:, [labels.index(name) for name in Z24_REFERENCES]]
+            setups[int(path.name[7:9])] = found["data_last5"]
+    if not setups:
+        raise SystemExit(f"{folder} holds no {scenario}setupMM.mat")
+    return setups
+
+
+def truss_year(corrosion, first_day=0, days=360, records=TRUSS_RECORDS):
+    """Minutes of traffic on the simulated truss with four triaxial sensors, spread over the seasons and hours."""
+    seed, every_s = int(corrosion is not None), (int(24 * days / records) | 1) * HOUR_S
+    blocks = seasons.outdoors(
+        first_day,
+        records * every_s / 24 / HOUR_S,
+        every_s,
+        60,
+        seed,
+        seasons.Change(0, corrosion),
+        TRUSS_BAYS,
+    )
+    start_s = seasons.FIRST_NEW_YEAR_S + first_day * 24 * HOUR_S
+    return [
+        in_memory(
+            [Block(block.accel_g, block.rate_hz, 0, temperature_c=block.temperature_c)],
+            start_s + block.index / block.rate_hz,
+        )
+        for block in blocks
+    ]
+
+
+def _z24(folder):
+    setups = {label: z24_setups(folder, scenario) for scenario, label in Z24_STATES.items()}
+
+    def part(numbers):
+        return {
+            label: [recording(x, RATE_HZ) for number, x in found.items() if number in numbers]
+            for label, found in setups.items()
+        }
+
+    return Data(part(range(1, 7)), part(range(7, 10)))
+
+
+def _kw51(folder):
+    """Before and after the retrofit, at 100 Hz. A channel with holes stays NaN, and is set aside."""
+    paths = {"healthy": [], "retrofitted": []}
+    for path in sorted(folder.rglob("ambient_*.mat"), key=lambda path: path.name):
+        date = datetime.datetime.strptime(path.stem, "ambient_%Y%m%d_%H%M%S").replace(tzinfo=datetime.UTC)
+        if not KW51_RETROFIT[0] <= date.date() <= KW51_RETROFIT[1]:
+            paths["healthy" if date.date() < KW51_RETROFIT[0] else "retrofitted"].append((path, date))
+    if not all(paths.values()):
+        raise SystemExit(f"{folder} needs ambient_*.mat files from both before and after the retrofit")
+    return _two_thirds(
+        {
+            label: [_kw51_record(*item) for item in found[:: -(-len(found) // KW51_RECORDS)]]
+            for label, found in paths.items()
+        }
+    )
+
+
+def _kw51_record(path, date):
+    found = loadmat(path, simplify_cells=True)
+    ratio = Fraction(RATE_HZ / float(found["predat_a"]["fs"])).limit_denominator(2000)
+    accel_g = found["predat_a"]["tdata"] * G_PER_UNIT["m/s2"]
+    accel_g = resample_poly(accel_g - accel_g.mean(axis=0), ratio.numerator, ratio.denominator).astype(
+        np.float32
+    )
+    weather, celsius = found.get("predat_env") or {"labels": []}, np.nan
+    if "tBD31A" in (labels := [label.strip() for label in weather["labels"]]):
+        celsius = np.atleast_2d(weather["tdata"])[:, labels.index("tBD31A")].mean()
+    block = Block(accel_g, RATE_HZ, 0, temperature_c=np.full(len(accel_g), celsius, np.float32))
+    return in_memory([block], date.timestamp(), path.name)
+
+
+def _two_thirds(labelled):
+    return Data(
+        {label: found[: 2 * len(found) // 3] for label, found in labelled.items()},
+        {label: found[2 * len(found) // 3 :] for label, found in labelled.items()},
+    )

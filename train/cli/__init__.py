@@ -1,0 +1,9 @@
+"""The workstation's subcommands."""
+
+from kingpost.edge.cli.options import Commands
+from kingpost.train.cli import simulation, training
+
+
+def register(commands: Commands) -> None:
+    training.register(commands)
+    simulation.register(commands)

@@ -1,0 +1,78 @@
+"""`simulate` and `demo`."""
+
+import contextlib
+from pathlib import Path
+
+from kingpost.edge.cli.options import Arguments, Commands, command, counting, not_negative, positive, whole
+from kingpost.hw.errors import InputError
+from kingpost.train.cli.training import require
+
+
+def register(commands: Commands) -> None:
+    parser = command(commands, "simulate", _simulate, "write a recording of the simulated nine-bay truss")
+    parser.add_argument(
+        "-o", "--output", type=Path, required=True, metavar="REC", help="a new .avro or .csv file"
+    )
+    length = parser.add_mutually_exclusive_group(required=True)
+    length.add_argument("--seconds", type=positive, help="of shaker tests in the laboratory")
+    length.add_argument(
+        "--days", type=positive, help="out of doors, 30 s every hour, with weather and traffic"
+    )
+    parser.add_argument(
+        "--first-day", type=not_negative, default=0, metavar="DAY", help="0 is 1 January (default)"
+    )
+    parser.add_argument(
+        "--sensors",
+        type=counting,
+        nargs="+",
+        metavar="BAY",
+        help="a triaxial one in each, 1 to 9 (default: 4)",
+    )
+    parser.add_argument("--corrode", type=whole, metavar="BAR", help="0 to 161")
+    parser.add_argument("--level", choices=["incipient", "moderate", "severe"], default="severe")
+    parser.add_argument("--fault", metavar="KIND:CHANNEL", help="a sensor fault, such as spikes:2")
+    parser.add_argument(
+        "--after", type=not_negative, default=0, metavar="SECONDS", help="when corrosion and fault begin"
+    )
+    parser.add_argument("--seed", type=whole, default=0)
+
+    parser = command(commands, "demo", _demo, "simulate, train, and watch the gateway flag corrosion")
+    parser.add_argument("folder", type=Path, metavar="DIR")
+
+
+def _simulate(arguments: Arguments) -> None:
+    require("scipy")
+    from kingpost.edge.alarm.drift import DAY_S, HOUR_S
+    from kingpost.hw.recordings import writer_for
+    from kingpost.train.simulator import faults, laboratory, seasons, truss
+
+    create = writer_for(arguments.output)
+    corrosion = None if arguments.corrode is None else truss.Corrosion(arguments.corrode, arguments.level)
+    bays = tuple(dict.fromkeys(arguments.sensors or truss.SENSOR_BAYS))
+    if arguments.days:
+        change = seasons.Change(arguments.first_day + arguments.after / DAY_S, corrosion)
+        blocks = seasons.outdoors(
+            arguments.first_day, arguments.days, HOUR_S, 30, arguments.seed, change, bays
+        )
+        started_s = seasons.FIRST_NEW_YEAR_S + arguments.first_day * DAY_S
+    else:
+        blocks, started_s = (
+            laboratory.shaker_tests(arguments.seconds, arguments.seed, corrosion, arguments.after, bays),
+            None,
+        )
+    if arguments.fault:
+        blocks = faults.from_then_on(blocks, arguments.fault, arguments.after)
+    if (first := next(blocks, None)) is None:
+        raise InputError("that is too short to hold one sample")
+    with contextlib.closing(create(arguments.output, first, started_s)) as writer:
+        writer.write(first)
+        for block in blocks:
+            writer.write(block)
+    print(f"Wrote {arguments.output} (simulated)")
+
+
+def _demo(arguments: Arguments) -> None:
+    require("tensorflow")
+    from kingpost.train.demo import demo
+
+    demo(arguments.folder)
