@@ -79,9 +79,8 @@ def main():
         )
     accuracy, cost, seconds, network_kb, bundle_kb = zip(*rows, strict=True)
     print(f"\nAccuracy {spread(accuracy, '.2%')}; quantizing costs {spread(cost, '.2f')} points")
-    print(
-        f"Training {spread(seconds, '.0f')} s; network {max(network_kb):.0f} kB, bundle {max(bundle_kb):.0f} kB"
-    )
+    print(f"Training {spread(seconds, '.0f')} s")
+    print(f"The network is {max(network_kb):.0f} kB, and its bundle {max(bundle_kb):.0f} kB")
     detector = Detector(default(study, data, SEEDS[0])[0])
     for channel, name in enumerate(detector.manifest.channels.used):
         found = study.confusion(

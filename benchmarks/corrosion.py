@@ -107,9 +107,7 @@ def report(name, runs):
             f"{rule} {spread([error(found, level, q) for found in runs])}" for rule, q in THRESHOLDS.items()
         )
         print(f"{level:10} error: {'; '.join(errors)}; AUC {spread(areas, '.3f')}")
-        print(
-            f"{'':10} of {len(last)} bars, {last.count('damage')} end in damage and {last.count('watch')} in watch"
-        )
+        print(f"{'':10} {len(last)} bars end in: damage {last.count('damage')}, watch {last.count('watch')}")
     print("healthy    ends in", *(found["healthy"]["states"][0] for found in runs))
 
 

@@ -11,7 +11,7 @@ from common import recording
 from scipy.io import loadmat
 from scipy.signal import resample_poly
 
-from kingpost.edge.alarm.drift import HOUR_S
+from kingpost.edge.alarm.drift import DAY_S, HOUR_S
 from kingpost.hw.recordings import in_memory
 from kingpost.hw.samples import Block
 from kingpost.hw.units import G_PER_UNIT
@@ -30,7 +30,7 @@ Z24_STATES = {
 }
 KW51_RETROFIT = (datetime.date(2019, 5, 15), datetime.date(2019, 9, 27))
 KW51_RECORDS = 600  # of each state at most, evenly spread: the paper's number
-TRUSS_BAYS, TRUSS_BAR, TRUSS_RECORDS = (2, 4, 6, 8), 50, 120
+TRUSS_BAYS, TRUSS_BAR, TRUSS_RECORDS, TRUSS_EVERY_S = (2, 4, 6, 8), 50, 120, 73 * HOUR_S
 
 
 @dataclass(frozen=True)
@@ -58,7 +58,7 @@ def load(name):
 
 
 def z24_setups(folder, scenario):
-    """Samples by set-up number, from the official ambient tests or a copy of their five reference channels."""
+    """Samples by set-up number, from the official ambient tests or a copy of their reference channels."""
     setups = {}
     for path in sorted(folder.rglob(f"{scenario}setup*.mat")):
         if "fvt" not in str(path.relative_to(folder)).lower():
@@ -72,23 +72,14 @@ def z24_setups(folder, scenario):
     return setups
 
 
-def truss_year(corrosion, first_day=0, days=360, records=TRUSS_RECORDS):
-    """Minutes of traffic on the simulated truss with four triaxial sensors, spread over the seasons and hours."""
-    seed, every_s = int(corrosion is not None), (int(24 * days / records) | 1) * HOUR_S
-    blocks = seasons.outdoors(
-        first_day,
-        records * every_s / 24 / HOUR_S,
-        every_s,
-        60,
-        seed,
-        seasons.Change(0, corrosion),
-        TRUSS_BAYS,
-    )
-    start_s = seasons.FIRST_NEW_YEAR_S + first_day * 24 * HOUR_S
+def truss_year(corrosion):
+    """Minutes of traffic on the simulated truss with four triaxial sensors, at all seasons and hours."""
+    days, seed = TRUSS_RECORDS * TRUSS_EVERY_S / DAY_S, int(corrosion is not None)
+    blocks = seasons.outdoors(0, days, TRUSS_EVERY_S, 60, seed, seasons.Change(0, corrosion), TRUSS_BAYS)
     return [
         in_memory(
             [Block(block.accel_g, block.rate_hz, 0, temperature_c=block.temperature_c)],
-            start_s + block.index / block.rate_hz,
+            seasons.FIRST_NEW_YEAR_S + block.index / block.rate_hz,
         )
         for block in blocks
     ]

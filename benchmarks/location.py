@@ -34,7 +34,7 @@ def in_traffic(first_day, hours, seed, corrosion=None):
 
 
 def cases(detector, bars, recordings):
-    """For each level and bar: whether it ends flagged, and whether its bay or a neighbour then ranks first."""
+    """For each level and bar: whether it ends flagged, and with its bay or a neighbour first."""
 
     def case(bar, level):
         ranking = verdicts(detector, recordings(truss.Corrosion(bar, level)))[-1].location

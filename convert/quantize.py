@@ -22,7 +22,7 @@ MAX_LABELS_LOST = 0.02
 os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "0")
 
 _EXAMPLES = 300
-_CLEAR_LOGIT = 1.0
+_CLEAR_LOGIT, _HEADROOM = 1.0, 1.5
 
 
 @dataclass(frozen=True)
@@ -61,7 +61,10 @@ def quantize_classifier(model: Any, examples: Floats, checks: Floats, unrolled: 
 
     Asking for int8 throughout crashes the converter on a rolled LSTM, so there only the weights are int8.
     """
-    tflite = _convert(model, _some(examples) if unrolled else None)
+    chosen = _some(examples)
+    # Ranges that fit the training windows closely would saturate on other traffic, and change labels.
+    noise = np.random.default_rng(0).standard_normal(chosen.shape)
+    tflite = _convert(model, _some(_HEADROOM * (chosen + noise)) if unrolled else None)
     return tflite, check_labels(model, tflite, _some(checks))
 
 

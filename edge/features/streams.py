@@ -13,9 +13,9 @@ from kingpost.edge.features.multifractal import NAMES, multifractal_features
 from kingpost.edge.features.spectrum import tapered_transform
 
 MAP_WIDTH = len(NAMES) + 1
-# What each band holds: the log power of its two halves, then the real and imaginary coherency with
-# the next channel and with the one after. Each entry is how many channels on its partner lies.
-PARTNERS = (0, 0, 1, 1, 2, 2)
+# What each band holds: the log power of its two halves; its log ratio to the next channel's power; then
+# the real and imaginary coherency with that channel and the one after. Each entry counts rows to its partner.
+PARTNERS = (0, 0, 1, 1, 1, 2, 2)
 
 
 @dataclass(frozen=True)
@@ -37,12 +37,12 @@ class StreamSpec:
 
 
 def streams(spec: StreamSpec, accel_g: Floats) -> Floats:
-    """(..., channels, samples) gives (..., rows, width). No value depends on a channel's gain."""
-    x = _unit_rms(np.nan_to_num(accel_g[..., spec.rows, :], posinf=0, neginf=0).astype(np.float64))
-    derivative = _unit_rms(gl_derivative(x, 1.0, spec.order)[..., MEMORY:])
+    """(..., channels, samples) gives (..., rows, width). Only the ratios depend on a gain."""
+    x, rms_g = _unit_rms(np.nan_to_num(accel_g[..., spec.rows, :], posinf=0, neginf=0).astype(np.float64))
+    derivative, _ = _unit_rms(gl_derivative(x, 1.0, spec.order)[..., MEMORY:])
     parts = [derivative[..., : spec.samples], multifractal_features(derivative), np.ones((*x.shape[:-1], 1))]
     if spec.bands:
-        parts.append(_bands(spec, x).reshape(*x.shape[:-1], -1))
+        parts.append(_bands(spec, x, rms_g).reshape(*x.shape[:-1], -1))
     return np.nan_to_num(np.concatenate(parts, axis=-1, dtype=np.float32), copy=False)
 
 
@@ -51,22 +51,21 @@ def blank(x: Floats, present: Mask, partners: Indices) -> Floats:
     return x * (present[..., None] & present[..., partners])
 
 
-def _unit_rms(x: Floats) -> Floats:
+def _unit_rms(x: Floats) -> tuple[Floats, Floats]:
     x = x - x.mean(axis=-1, keepdims=True)
-    return x / (np.sqrt((x * x).mean(axis=-1, keepdims=True)) + 1e-300)
+    rms = np.sqrt(np.einsum("...n,...n->...", x, x) / x.shape[-1])[..., None] + 1e-100
+    return x / rms, rms
 
 
-def _bands(spec: StreamSpec, x: Floats) -> Floats:
+def _bands(spec: StreamSpec, x: Floats, rms_g: Floats) -> Floats:
     """One transform of the whole window resolves more than overlapping segments would."""
     bins = tapered_transform(x)[..., 1 : 1 + spec.bands * spec.band_bins]
     bins = bins.reshape(*x.shape[:-1], spec.bands, spec.band_bins)
     halves = (bins.real**2 + bins.imag**2).reshape(*bins.shape[:-1], 2, -1).sum(axis=-1) + 1e-20
-    log_power = np.log(halves)
-    bins = bins / np.sqrt(halves.sum(axis=-1, keepdims=True))
-    coherency = np.stack(
-        [np.einsum("...k,...k->...", bins, np.roll(bins.conj(), -step, axis=-3)) for step in PARTNERS[2::2]],
-        -1,
-    )
-    return np.concatenate(
-        [log_power - log_power.mean(axis=(-2, -1), keepdims=True), coherency.view(np.float32)], axis=-1
-    )
+    log_halves, power = np.log(halves), halves.sum(axis=-1, keepdims=True)
+    log_halves -= log_halves.mean(axis=(-2, -1), keepdims=True)
+    log_power = np.log(power) + 2 * np.log(rms_g[..., None])
+    bins = bins / np.sqrt(power)
+    coherency = [np.einsum("...k,...k->...", bins, np.roll(bins.conj(), -step, axis=-3)) for step in (1, 2)]
+    ratio = log_power - np.roll(log_power, -1, axis=-3)
+    return np.concatenate([log_halves, ratio, np.stack(coherency, axis=-1).view(np.float32)], axis=-1)

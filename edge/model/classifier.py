@@ -17,8 +17,8 @@ class Known:
 
     logits: Floats  # states x states, less their mean
     inputs: Floats  # states x rows x the values after the derivative
-    typical: tuple[float, float]  # a distance in each
-    furthest: tuple[float, float]
+    typical: Floats  # (with every channel, with one missing) x the distance in each
+    furthest: Floats
 
     def distances(self, state: int, logits: Floats, x: Floats, there: Mask) -> tuple[float, float]:
         width = self.inputs.shape[-1]
@@ -81,8 +81,9 @@ class Classifier:
         typical = False
         if known:
             distances = np.array(known.distances(state, logits, x, self.there(usable)))
-            typical = bool((distances <= known.typical).all())
-            state = UNLIKE if (distances > known.furthest).any() else state
+            missing = int(not usable.all())
+            typical = bool((distances <= known.typical[missing]).all())
+            state = UNLIKE if (distances > known.furthest[missing]).any() else state
         # Each channel is hidden in turn: the alarm believes only what no single sensor could have made.
         without = np.full(usable.sum(), odds)
         if odds > 0 and len(without) > 1:

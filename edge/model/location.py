@@ -5,12 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from kingpost.edge.arrays import Floats, Mask
+from kingpost.edge.arrays import Floats, Indices, Mask
 from kingpost.edge.channels import Channels
 
 _REMEMBERED = 27  # windows
-_STANDS_OUT = 4.0  # times the energy that healthy scatter would give
+_STANDS_OUT = 3.0  # times the energy that healthy scatter would give
 _NAMED = 3
+_NEIGHBOUR = 0.5  # damage lies between sensors, so each gets this share of the next one's evidence
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,7 +27,10 @@ class Locator:
 
     def __init__(self, channels: Channels) -> None:
         self._names = np.array(channels.used)
-        self._sensors = np.unique(channels.places, return_inverse=True)[1]
+        places, self._sensors = np.unique(channels.places, return_inverse=True)
+        self._nearness = np.eye(len(places))
+        if channels.positions_m and len(places) > 2:
+            self._nearness = _NEIGHBOUR ** ((places[:, None] - places) / np.median(np.diff(places))) ** 2
         self._hints: deque[Hint | None] = deque([None], _REMEMBERED)
 
     def add(self, hint: Hint | None) -> None:
@@ -34,27 +38,32 @@ class Locator:
 
     def ranking(self) -> list[str] | None:
         """The usable channels, the likeliest first."""
-        return [name for names, _ in self._ranked() for name in names] or None
+        return [str(self._names[c]) for channels, _ in self._ranked() for c in channels] or None
 
     def words(self) -> str | None:
         ranked = self._ranked()
         if len(ranked) < 2:
             return None
-        named = ["/".join(sorted(names)) for names, energy in ranked[:_NAMED] if energy > _STANDS_OUT]
+        named = [
+            "/".join(self._names[np.sort(channels)])
+            for channels, energy in ranked[:_NAMED]
+            if energy > _STANDS_OUT
+        ]
         return f"look first near {', then '.join(named)}" if named else "no sensor stands out"
 
-    def _ranked(self) -> list[tuple[list[str], float]]:
+    def _ranked(self) -> list[tuple[Indices, float]]:
+        """Each sensor's channels, and the energy that it has beyond healthy scatter."""
         if (latest := self._hints[-1]) is None:
             return []
         alike = [hint.values for hint in self._hints if hint and np.array_equal(hint.usable, latest.usable)]
-        energy = (np.mean(alike, axis=0) ** 2).sum(axis=1) * len(alike)
-        order = np.argsort(-energy)
-        energy, names, sensors = (
-            energy[order],
-            self._names[latest.usable][order],
-            self._sensors[latest.usable][order],
+        energy = (np.mean(alike, axis=0) ** 2).sum(axis=1) * len(alike) - 1
+        channels = np.flatnonzero(latest.usable)
+        live, sensors = np.unique(self._sensors[channels], return_inverse=True)
+        nearness = self._nearness[np.ix_(live, live)]
+        shared = (
+            nearness
+            @ (np.bincount(sensors, energy) / np.bincount(sensors))
+            / np.linalg.norm(nearness, axis=1)
         )
-        found = [
-            (names[sensors == s].tolist(), float(energy[sensors == s].mean())) for s in np.unique(sensors)
-        ]
-        return sorted(found, key=lambda sensor: -sensor[1])
+        order = np.argsort(-energy)
+        return [(channels[order][sensors[order] == s], float(shared[s])) for s in np.argsort(-shared)]

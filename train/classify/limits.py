@@ -4,15 +4,15 @@ import numpy as np
 
 from kingpost.edge.alarm.spec import States, Wander
 from kingpost.edge.alarm.votes import HEALTHY
-from kingpost.edge.arrays import Floats
+from kingpost.edge.arrays import Floats, Mask
 from kingpost.edge.model.classifier import Classifier, Known, margin
 from kingpost.train.classify.learning import Inputs
 from kingpost.train.data.examples import Examples
 from kingpost.train.fit.calibrate import wander
 
-# Distances in the logits and in the inputs. Other traffic takes a known state well past its held-out windows.
-_LEEWAY = np.array([1.4, 1.7])
-_LEAST = np.array([1.0, 0.0])
+_TYPICAL, _RARE = (0.95, 2.0), (0.995, 3.0)  # a quantile, and standard deviations
+_LEEWAY = 1.7  # other traffic takes a known state well past its held-out windows
+_LEAST = (1.0, 0.0)  # distance in the logits, and in the inputs
 _LEAST_NOISE = 0.3  # of a margin: int8 can make a few windows' margins equal
 _KEPT_UP = 0.5  # of a state's usual margin
 
@@ -28,17 +28,26 @@ def fit_known(classifier: Classifier, learnt: Inputs, held_out: Examples, x: Flo
         np.array(
             [learnt.x[learnt.states == state, :, -width:].mean(axis=0, dtype=float) for state in states]
         ).round(1),
-        (0, 0),
-        (0, 0),
+        np.empty(0),
+        np.empty(0),
     )
-    distances = np.array(
-        [
-            known.distances(int(found.argmax()), found, window, classifier.there(usable))
-            for found, window, usable in zip(logits, x, held_out.usable, strict=True)
-        ]
+
+    def distances(masks: Mask) -> Floats:
+        found = [classifier.logits(window, usable) for window, usable in zip(x, masks, strict=True)]
+        return np.array(
+            [
+                known.distances(int(answer.argmax()), answer, window, classifier.there(usable))
+                for answer, window, usable in zip(found, x, masks, strict=True)
+            ]
+        )
+
+    channels = held_out.usable.shape[1]
+    fewer = held_out.usable & (np.arange(len(x))[:, None] % channels != np.arange(channels))
+    both = distances(held_out.usable), distances(np.where(fewer.any(axis=1)[:, None], fewer, held_out.usable))
+    typical, furthest = (
+        np.maximum.accumulate([_beyond(each, *rarity) for each in both]) for rarity in (_TYPICAL, _RARE)
     )
-    typical, furthest = _beyond(distances, 0.95, 2), (_LEEWAY * _beyond(distances, 0.995, 3)).tolist()
-    return Known(known.logits, known.inputs, (typical[0], typical[1]), (furthest[0], furthest[1]))
+    return Known(known.logits, known.inputs, typical, _LEEWAY * furthest)
 
 
 def fit_states(classifier: Classifier, learnt: Examples, held_out: Examples, x: Floats) -> States:
@@ -57,7 +66,7 @@ def fit_states(classifier: Classifier, learnt: Examples, held_out: Examples, x: 
     )
 
 
-def _beyond(distances: Floats, share: float, deviations: float) -> list[float]:
+def _beyond(distances: Floats, share: float, deviations: float) -> Floats:
     """A few windows show no tail, so the limit also lies some deviations above their mean."""
     spread = distances.mean(axis=0) + deviations * distances.std(axis=0)
-    return np.max([np.quantile(distances, share, axis=0), spread, _LEAST], axis=0).tolist()
+    return np.max([np.quantile(distances, share, axis=0), spread, _LEAST], axis=0)

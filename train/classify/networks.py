@@ -8,6 +8,7 @@ import numpy as np
 from kingpost.convert.quantize import quiet
 from kingpost.edge.arrays import Floats
 from kingpost.edge.features.streams import MAP_WIDTH, PARTNERS, StreamSpec
+from kingpost.train.classify.discriminant import Discriminant
 
 with quiet():
     import keras
@@ -20,8 +21,8 @@ SHARED, ANY_DAMAGE = "shared", "any_damage"  # names of layers
 _KERNELS = (16, 8, 4)
 _MOST_STEPS = 48  # that an unrolled LSTM is given
 _DROPOUT = 0.2
-_DISCRIMINANT, _CORRECTION = "discriminant", "correction"
-_MOST_VOTE = 0.5  # in logits
+_PROJECTION, _CONTESTS = "projection", "contests"
+_SURENESS, _MOST_VOTE = 2.0, 0.25  # in logits
 
 
 @dataclass(frozen=True)
@@ -71,10 +72,11 @@ def build(layout: Layout, exported: bool = False) -> Any:
     return keras.Model(x, logits if exported else [logits, any_damage])
 
 
-def start_from(model: Any, weights: Floats, bias: Floats) -> None:
-    """Make the default's logits those of a linear discriminant."""
-    model.get_layer(_DISCRIMINANT).set_weights([weights])
-    model.get_layer(_CORRECTION).bias.assign(bias)
+def start_from(model: Any, found: Discriminant) -> None:
+    """ReLU6 holds each contest between -2 and 2. A state always wins against itself."""
+    biases = 1.5 * (found.biases + 2 * np.eye(len(found.biases))) + 3
+    model.get_layer(_PROJECTION).set_weights([found.projection])
+    model.get_layer(_CONTESTS).set_weights([1.5 * found.contests, biases.ravel()])
 
 
 def copy_weights(trained: Any, exported: Any) -> None:
@@ -121,18 +123,23 @@ def _shared(layout: Layout, exported: bool) -> Any:
 
 
 def _fused(layout: Layout, x: Any, features: Any) -> Any:
-    """A linear discriminant, a correction for missing rows, and the shared layers' vote.
+    """The discriminant, a correction that acts only while a row is missing, and the shared layers' vote.
 
     Left free, those layers learn each recording's traffic and noise, so their vote is bounded.
     """
     _, sensor_map, bands = _parts(layout.spec, x)
-    shape = (len(layout.spec.rows), layout.states)
-    shares = layers.EinsumDense("brf,rfs->brs", shape, name=_DISCRIMINANT, trainable=False)(bands)
-    h = ops.concatenate([layers.Flatten()(shares), sensor_map[..., -1]], -1)
-    h = ops.concatenate([h, layers.Dense(layout.size.dense[0], "relu")(h)], -1)
-    correction = layers.Dense(layout.states, kernel_initializer="zeros", name=_CORRECTION)(h)
-    vote = layers.Dense(layout.states, "tanh", kernel_initializer="zeros")(features)
-    return ops.sum(shares, axis=1) + correction + _MOST_VOTE * vote
+    rows, states, present = len(layout.spec.rows), layout.states, sensor_map[..., -1]
+    shares = layers.EinsumDense("brf,rfs->brs", (rows, states), name=_PROJECTION, trainable=False)(bands)
+    h = layers.Dense(layout.size.dense[0], "relu")(ops.concatenate([layers.Flatten()(shares), present], -1))
+    correction = layers.Dense(states, kernel_initializer="zeros")(h) * (
+        1 - ops.min(present, -1, keepdims=True)
+    )
+    contests = layers.Dense(states**2, "relu6", name=_CONTESTS, trainable=False)(
+        ops.sum(shares, 1) + correction
+    )
+    hardest = ops.min(layers.Reshape((states, states))(contests), axis=-1)
+    vote = layers.Dense(states, "tanh", kernel_initializer="zeros")(features)
+    return _SURENESS * (hardest - 3) + _MOST_VOTE * vote
 
 
 def _parts(spec: StreamSpec, x: Any) -> tuple[Any, Any, Any]:

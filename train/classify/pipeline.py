@@ -26,7 +26,9 @@ from kingpost.train.pipeline import Settings, Trained, progress_bar
 
 DAMAGED_LABEL = "damaged"  # all that another structure's classifier can say
 
-_DEFAULT = Schedule(3e-3, 64, rounds=12, patience=12, noise=1.0, smoothing=0.1, annealed=True, most_steps=100)
+_DEFAULT = Schedule(
+    3e-3, 64, rounds=12, patience=12, noise=1.0, smoothing=0.03, annealed=True, most_steps=100
+)
 _FINE_TUNING = dataclasses.replace(_DEFAULT, learning_rate=1e-4, annealed=False)
 _PAPER = Schedule(1e-3, 32, rounds=100, patience=10)
 
@@ -141,7 +143,7 @@ def _learn(
         return model
     if layout.default:
         bands = lessons.x[..., layout.spec.samples + MAP_WIDTH :]
-        networks.start_from(model, *discriminant(np.ascontiguousarray(bands), lessons.states))
+        networks.start_from(model, discriminant(np.ascontiguousarray(bands), lessons.states))
     schedule = _FINE_TUNING if choices.source else _DEFAULT if layout.default else _PAPER
     schedule = dataclasses.replace(schedule, rounds=choices.rounds or schedule.rounds)
     with progress_bar(settings, "training states", schedule.rounds, " rounds") as bar:

@@ -9,7 +9,8 @@ def describe(trained: TrainedClassifier) -> list[str]:
     assert spec
     lines = [
         f"Classifier   {', '.join(spec.labels)}; GL order {spec.streams.order:g}; "
-        f"{len(trained.bundle.classifier_tflite) / 1000:.0f} kB, and as Keras on {trained.agreement:.1%} of windows"
+        f"{len(trained.bundle.classifier_tflite) / 1000:.0f} kB; "
+        f"quantizing kept {trained.agreement:.1%} of its labels"
     ]
     if trained.trials:
         noisy = "".join(f"{f'at {db} dB':>10}" for db in NOISE_DB)
@@ -22,8 +23,8 @@ def describe(trained: TrainedClassifier) -> list[str]:
     if spec.known is None:
         return [
             *lines,
-            f"Zero-shot    {held_out.accuracy:.0%} of held-out healthy windows are labelled healthy. No damage of "
-            "this structure has been seen, so its labels can raise only `watch`",
+            f"Zero-shot    {held_out.accuracy:.0%} of held-out healthy windows are labelled healthy. "
+            "It has seen no damage of this structure, so its labels can raise only `watch`",
         ]
     return [
         *lines,

@@ -57,7 +57,7 @@ def fit_shapes(spec: FeatureSpec, baseline: Baseline, seed: int) -> Fitted | Non
         grid,
         np.array([whole.real, whole.imag], np.float64).round(5),
         weights,
-        _motion(transforms, shares),
+        _motion(transforms, exactness / exactness.sum()),
         np.mean([item.by_band @ item.by_band.T for item in held_out], axis=0),
         (float(errors.mean()), float(errors.std()) + 1e-3),
     )
@@ -89,7 +89,7 @@ def _strongest(transforms: NDArray[Any]) -> NDArray[Any]:
 
 
 def _motion(transforms: NDArray[Any], shares: Floats) -> Floats:
-    """The bands count as they do in the change, so a loud drift or hum does not take the covariance over."""
+    """The clearest bands count most, so that a loud drift or rumble does not take the covariance over."""
     z = (
         transforms.transpose(3, 2, 0, 1, 4)
         .reshape(len(shares), transforms.shape[2], -1)
