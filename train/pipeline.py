@@ -12,7 +12,7 @@ from kingpost.convert.quantize import quantize
 from kingpost.edge.alarm.spec import Labels
 from kingpost.edge.arrays import Floats, Indices, Mask
 from kingpost.edge.channels import Channels
-from kingpost.edge.features.spec import Family, extract, network_inputs
+from kingpost.edge.features.spec import Family, FeatureSpec, extract, network_inputs
 from kingpost.edge.model.bundle import BaselineFile, Bundle, Manifest, Method, Provenance
 from kingpost.edge.model.fading import Fading
 from kingpost.edge.model.fusion import highest
@@ -70,7 +70,9 @@ def train(recordings: list[Recording], settings: Settings, files: tuple[Baseline
         baseline = read_baseline(recordings, channels, spec, bar.update)
     limits = sensors.fit_limits(spec, baseline.vitals)
     baseline = sensors.sound_windows(baseline, limits, channels.used)
-    identified = identify(spec, baseline, settings.track_modes and not truss_paper)
+    tracking = settings.track_modes and not truss_paper
+    finer_hz = _finer_modes(recordings, channels, found, spec) if tracking else None
+    identified = identify(spec, baseline, tracking, finer_hz)
 
     folds, learns_from = _split(baseline)
     near = near_modes(spec, identified.modes)
@@ -163,6 +165,24 @@ def chosen_channels(first: Recording, settings: Settings) -> Channels:
     if positions_m and wanted:
         positions_m = tuple(positions_m[wanted.index(name)] for name in used)
     return Channels(first.channels, used, first.rate_hz, positions_m)
+
+
+def _finer_modes(
+    recordings: list[Recording], channels: Channels, found: survey.Survey, spec: FeatureSpec
+) -> Floats | None:
+    """The frequencies that the default window shows, if it is at least twice as long as the one in use."""
+    usual = (
+        survey.default_spec(found, None, ("spectrum",))
+        if found.windows(2 * spec.window) >= survey.WANTED_WINDOWS
+        else spec
+    )
+    if usual.window < 2 * spec.window:
+        return None
+    baseline = read_baseline(recordings, channels, usual, lambda: None)
+    sound, _ = sensors.soundness(baseline, sensors.fit_limits(usual, baseline.vitals), channels.used)
+    if (sound & ~baseline.straddling).sum() < survey.LEAST_WINDOWS:
+        return None
+    return np.array([mode.frequency_hz for mode in identify(usual, baseline.rows(sound), True).modes])
 
 
 def _split(baseline: Baseline) -> tuple[Indices, Mask]:

@@ -5,7 +5,7 @@ from collections import Counter
 
 import numpy as np
 
-from kingpost.edge.arrays import Floats
+from kingpost.edge.arrays import Floats, Mask
 from kingpost.edge.features.spec import FeatureSpec, extract
 from kingpost.edge.sensors.quality import Limits, Vitals, contrast, fault
 from kingpost.edge.sensors.wiring import Wiring, signature
@@ -54,7 +54,8 @@ def _least_contrast(spec: FeatureSpec, low: Floats) -> Floats:
     return np.maximum(_FLATTER * low, separable * np.minimum(of_noise.max(), low / _CLEAR_OF_NOISE**0.5))
 
 
-def sound_windows(baseline: Baseline, limits: Limits, names: tuple[str, ...]) -> Baseline:
+def soundness(baseline: Baseline, limits: Limits, names: tuple[str, ...]) -> tuple[Mask, Counter[str]]:
+    """The windows with no fault in any channel, and a count of each fault."""
     features = baseline.features
     measurable = np.isfinite(features.fractal.sum(axis=-1) + features.multifractal.sum(axis=-1))
     sound = np.ones(len(baseline), bool)
@@ -65,6 +66,11 @@ def sound_windows(baseline: Baseline, limits: Limits, names: tuple[str, ...]) ->
             if text := fault(seen, limits, channel, measurable[index, channel]):
                 sound[index] = False
                 causes[f"{name}: {text.split(' (gravity')[0]}"] += not baseline.straddling[index]
+    return sound, causes
+
+
+def sound_windows(baseline: Baseline, limits: Limits, names: tuple[str, ...]) -> Baseline:
+    sound, causes = soundness(baseline, limits, names)
     total, left = (~baseline.straddling).sum(), (sound & ~baseline.straddling).sum()
     why = ", ".join(f"{cause} in {count}" for cause, count in causes.most_common(3) if count)
     if left < LEAST_WINDOWS:

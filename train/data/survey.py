@@ -16,7 +16,7 @@ from kingpost.hw.recordings import Recording
 LEAST_WINDOWS = 12
 SHORTEST_WINDOW, MOST_WINDOW_VALUES = 128, 1 << 24
 
-_WANTED_WINDOWS = 16
+WANTED_WINDOWS = 16
 _USUAL_WINDOW = 6000  # samples: a minute at 100 Hz
 _CYCLES = 100  # of the lowest resonance in a window
 _ROUND_SECONDS = (0.01, 0.02, 0.05, 0.1, 0.25, 0.5, 1, 2, 3, 5, 10, 15, 20, 30, 60, 120, 300, 600)
@@ -88,7 +88,7 @@ def _longest_window(found: Survey, ideal_s: float) -> int:
         size
         for size in sizes
         if 2 * SHORTEST_WINDOW <= size <= MOST_WINDOW_VALUES / found.channels
-        and found.windows(size) >= max(_WANTED_WINDOWS, 0.7 * total / size)
+        and found.windows(size) >= max(WANTED_WINDOWS, 0.7 * total / size)
     ]
     return max(fitting, default=2 * SHORTEST_WINDOW)
 

@@ -31,6 +31,7 @@ _TONE_SHARE = 0.15  # of windows in which a peak was steady
 _MAINS_HZ = (50, 60)
 _LEAST_VISIBLE, _MOST_SCATTER = 0.5, 2.5
 _LOADING = 0.1
+_MERGED_BINS, _LEAST_BINS = 1.5, 5
 _DOUBT_TRACKS, _DOUBT_MARGIN = 2000, 1.25
 _SHARPNESS_OF_NOISE, _TONE_MARGIN = 15.0, 2.2
 _HANN_LEAKAGE = (1 / 6, 2 / 3, 1 / 6)
@@ -52,7 +53,10 @@ class _Peak:
     top_width: float  # near its top, where a neighbour matters less
 
 
-def identify(spec: FeatureSpec, baseline: Baseline, with_modes: bool) -> Identified:
+def identify(
+    spec: FeatureSpec, baseline: Baseline, with_modes: bool, finer_hz: Floats | None = None
+) -> Identified:
+    """`finer_hz` are the modes that longer windows show, if these windows are short."""
     whitened = whiten(baseline.features.spectrum).astype(np.float32)
     alike = _alike_windows(whitened, baseline.time_s)
     mean = whitened[alike].mean(axis=0, dtype=np.float64)
@@ -71,7 +75,7 @@ def identify(spec: FeatureSpec, baseline: Baseline, with_modes: bool) -> Identif
             continue  # no oscillator fits it: a shoulder of another peak, or the traffic's own colour
         if _is_line(spec, mode):
             lines_hz.append(mode.frequency_hz)
-        elif mode.damping <= _MOST_DAMPING and len(modes) < MOST_MODES:
+        elif mode.damping <= _MOST_DAMPING and len(modes) < MOST_MODES and _is_one(spec, mode, finer_hz):
             modes.append(mode)
     modes.sort(key=lambda mode: mode.centre_hz)
     shifts = _track(spec, modes, whitened)
@@ -91,6 +95,15 @@ def identify(spec: FeatureSpec, baseline: Baseline, with_modes: bool) -> Identif
         column -= usual
     modes = _with_tone_limits(spec, modes, baseline, shifts)
     return Identified(tuple(modes), tuple(sorted(round(float(hz), 3) for hz in lines_hz)), shifts, mean)
+
+
+def _is_one(spec: FeatureSpec, mode: Mode, finer_hz: Floats | None) -> bool:
+    """A coarse spectrum merges neighbours, and blurs a machine's line until it passes for a mode."""
+    if finer_hz is None:
+        return True
+    bins = mode.frequency_hz / spec.bin_hz
+    apart = np.abs(finer_hz / spec.bin_hz - bins)
+    return bins > _LEAST_BINS and (apart < _MERGED_BINS).sum() == 1 and apart.min() < max(0.5, 0.01 * bins)
 
 
 def _alike_windows(whitened: Floats, time_s: Floats) -> Mask:
