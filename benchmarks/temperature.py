@@ -1,4 +1,4 @@
-"""The damage index against temperature, for classifiers that learnt every season and only the warmer half.
+"""The damage index against temperature, for classifiers that learnt every season and only the colder half.
 
 python benchmarks/temperature.py truss
 """
@@ -26,10 +26,10 @@ def celsius(recording):
     return next(recording.blocks()).mean_temperature_c
 
 
-def warmer_half(labelled):
+def colder_half(labelled):
     middle = np.median([celsius(item) for item in labelled["healthy"] if celsius(item) is not None])
     return {
-        label: [item for item in found if (celsius(item) or -np.inf) > middle]
+        label: [item for item in found if celsius(item) is not None and celsius(item) < middle]
         for label, found in labelled.items()
     }
 
@@ -51,7 +51,9 @@ def measure(detector, test):
     for name, recordings in (("with", test["healthy"]), ("without", without_thermometer(test["healthy"]))):
         verdicts = list(unlatched(Monitor(detector), recordings))
         normal = np.mean([verdict.state == "normal" for verdict in verdicts])
-        found[name] = f"{sum(verdict.onset for verdict in verdicts)} false episodes, {normal:.0%} normal"
+        reasons = [verdict.reason for verdict in verdicts if verdict.onset]
+        own = sum(reason.startswith("like the state") for reason in reasons)
+        found[name] = f"{len(reasons)} false episodes ({own} by the classifier), {normal:.0%} normal"
     return found
 
 
@@ -74,7 +76,7 @@ def main():
         raise SystemExit(f"{arguments.data} has no temperatures")
     # Recordings take turns, so that both sides hold every season.
     training, test = ({label: found[side::2] for label, found in whole.items()} for side in (0, 1))
-    for weather, labelled in (("every season", training), ("the warmer half", warmer_half(training))):
+    for weather, labelled in (("every season", training), ("the colder half", colder_half(training))):
         for kind, (method, choices) in MODELS.items():
             name = f"{kind}, from {weather}"
             detector = Detector(study.classifier(name, labelled, choices, method=method)[0])

@@ -79,7 +79,7 @@ class Monitor:
         self._judged_s, self._gap_told_s = end_s, -np.inf
         drowned = self._tones.after(seen.beside_tone)
         shifts = np.where(drowned, np.nan, seen.shifts)
-        vote = seen.opinion and seen.opinion.vote
+        vote = seen.opinion.vote if seen.opinion else None
         evidence = Evidence(
             self.moment.age_s, shifts, seen.excess, window.temperature_c, seen.doubts, seen.shape_error, vote
         )

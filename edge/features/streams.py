@@ -46,9 +46,14 @@ def streams(spec: StreamSpec, accel_g: Floats) -> Floats:
     return np.nan_to_num(np.concatenate(parts, axis=-1, dtype=np.float32), copy=False)
 
 
+def there(present: Mask, partners: Indices) -> Mask:
+    """The values that depend on no missing row. `present` is (..., rows)."""
+    return present[..., None] & present[..., partners]
+
+
 def blank(x: Floats, present: Mask, partners: Indices) -> Floats:
-    """Standardised rows, with zeros for all that depends on a missing one. `present` is (..., rows)."""
-    return x * (present[..., None] & present[..., partners])
+    """Of standardised rows, in which 0 is the healthy mean."""
+    return x * there(present, partners)
 
 
 def _unit_rms(x: Floats) -> tuple[Floats, Floats]:

@@ -7,7 +7,7 @@ import numpy as np
 from kingpost.edge.alarm import wording
 from kingpost.edge.alarm.votes import HEALTHY, UNLIKE, Vote
 from kingpost.edge.arrays import Floats, Mask
-from kingpost.edge.features.streams import StreamSpec, blank, streams
+from kingpost.edge.features.streams import StreamSpec, blank, streams, there
 from kingpost.edge.model.network import INPUT_RANGE, Network
 
 
@@ -20,9 +20,9 @@ class Known:
     typical: Floats  # (with every channel, with one missing) x the distance in each
     furthest: Floats
 
-    def distances(self, state: int, logits: Floats, x: Floats, there: Mask) -> tuple[float, float]:
+    def distances(self, state: int, logits: Floats, x: Floats, shown: Mask) -> tuple[float, float]:
         width = self.inputs.shape[-1]
-        apart = (x[:, -width:] - self.inputs[state])[there[:, -width:]]
+        apart = (x[:, -width:] - self.inputs[state])[shown[:, -width:]]
         return float(np.linalg.norm(logits - logits.mean() - self.logits[state])), float((apart**2).mean())
 
 
@@ -68,8 +68,7 @@ class Classifier:
         return self.network(x if usable.all() else blank(x, usable[self._rows], self._partners))
 
     def there(self, usable: Mask) -> Mask:
-        """The values that depend on no missing channel."""
-        return blank(np.ones(self._partners.shape), usable[self._rows], self._partners) > 0
+        return there(usable[self._rows], self._partners)
 
     def classify(self, accel_g: Floats, usable: Mask) -> Opinion | None:
         """None if most channels are missing."""

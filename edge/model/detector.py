@@ -120,7 +120,7 @@ class Detector:
     def _hint(self, change: Change | None, opinion: Opinion | None, true: Mask) -> Hint | None:
         states = self.manifest.alarm.states
         if self.manifest.provenance.method == "dual-stream" and states:  # its paper asks the network
-            return opinion and Hint(true, np.maximum(opinion.reliance, 0)[:, None] / states.healthy.noise)
+            return Hint(true, opinion.reliance.clip(0)[:, None] / states.healthy.noise) if opinion else None
         return Hint(true, self._shapes.focus(true) @ change.by_band) if self._shapes and change else None
 
     def _confirmed(self, shifts: Floats, whitened: Floats, usable: Mask, excess: Floats) -> Floats:

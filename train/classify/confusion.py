@@ -59,7 +59,7 @@ def confusion(detector: Detector, labelled: Labelled) -> Confusion:
         {label.casefold(): label for label in detector.classifier.spec.labels} if detector.classifier else {}
     )
     found = [
-        (spelt.get(state.casefold(), state), verdict.classified and verdict.classified.label)
+        (spelt.get(state.casefold(), state), verdict.classified.label if verdict.classified else None)
         for state, recordings in labelled.items()
         for recording in recordings
         for verdict in Monitor(detector).score(recording)

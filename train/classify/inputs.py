@@ -5,7 +5,7 @@ import dataclasses
 import numpy as np
 
 from kingpost.edge.features.fractional import MEMORY
-from kingpost.edge.features.streams import MAP_WIDTH, PARTNERS, StreamSpec, blank, streams
+from kingpost.edge.features.streams import MAP_WIDTH, PARTNERS, StreamSpec, blank, streams, there
 from kingpost.edge.model.bundle import Manifest
 from kingpost.edge.model.classifier import ClassifierSpec
 from kingpost.train.classify.learning import Inputs
@@ -34,8 +34,7 @@ def fit_spec(labels: tuple[str, ...], spec: StreamSpec, examples: Examples) -> C
     """Centred on the healthy state, so that 0 means the same on every structure."""
     values = examples.map(lambda accel_g: streams(spec, accel_g)[..., spec.samples :])
     present = examples.usable[:, spec.rows]
-    there = blank(np.ones(1, bool), present, spec.partners()[:, spec.samples :])
-    masked = np.ma.array(values, mask=~there)
+    masked = np.ma.array(values, mask=~there(present, spec.partners()[:, spec.samples :]))
     centre = masked[examples.healthy].mean(axis=0).filled(0).astype(np.float64)
     scale = masked.std(axis=0).filled(1).astype(np.float64) + 1e-3
     centre[:, MAP_WIDTH - 1], scale[:, MAP_WIDTH - 1] = 0, 1  # the mark that a channel is there

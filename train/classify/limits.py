@@ -69,4 +69,4 @@ def fit_states(classifier: Classifier, learnt: Examples, held_out: Examples, x: 
 def _beyond(distances: Floats, share: float, deviations: float) -> Floats:
     """A few windows show no tail, so the limit also lies some deviations above their mean."""
     spread = distances.mean(axis=0) + deviations * distances.std(axis=0)
-    return np.max([np.quantile(distances, share, axis=0), spread, _LEAST], axis=0)
+    return np.maximum(np.quantile(distances, share, axis=0), spread).clip(_LEAST)

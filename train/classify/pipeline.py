@@ -155,5 +155,5 @@ def _confusion(classifier: Classifier, examples: Examples) -> Confusion:
     opinions = map(classifier.classify, examples.accel_g, examples.usable)
     labels = classifier.spec.labels
     return Confusion.of(
-        [labels[s] for s in examples.states], [opinion and opinion.label for opinion in opinions]
+        [labels[s] for s in examples.states], [opinion.label if opinion else None for opinion in opinions]
     )
