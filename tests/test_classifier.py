@@ -19,7 +19,9 @@ from kingpost.edge.model.detector import Detector, load_detector
 from kingpost.hw.errors import InputError
 from kingpost.train.classify.confusion import Confusion
 from kingpost.train.classify.discriminant import discriminant
+from kingpost.train.classify.pipeline import Choices, train_classifier
 from kingpost.train.data.examples import split_examples
+from kingpost.train.pipeline import Settings
 from kingpost.train.simulator import faults
 
 GIVEN = ("--rate", 100, "--unit", "g")
@@ -129,6 +131,16 @@ def test_no_sensor_fault_makes_the_classifier_flag(detector, kind):
     for channel in (0, 2):
         samples = faults.with_fault(vibration((1, 1, 1), 300, 3), kind, channel)
         assert share(judged(detector, samples), "damage") == 0
+
+
+def test_states_that_cannot_be_told_apart_raise_nothing():
+    labelled = {label: [recording(vibration((1, 1, 1), 300, seed))] for seed, label in enumerate(STATES)}
+    found = judged(
+        Detector(train_classifier(labelled, Settings(), Choices(rounds=2)).bundle),
+        vibration((1, 1, 1), 900, 9),
+    )
+    assert labels(found).count("healthy") < 60
+    assert (share(found, "damage"), share(found, "normal") > 0.9) == (0, True)
 
 
 def test_with_most_channels_dead_it_gives_no_label(detector):

@@ -47,6 +47,7 @@ def test_a_label_stays_text(read):
         ("file,label\nz.csv,healthy\n", "line 2: there is no file"),
         ("file,label\na.csv,healthy\nruns/../a.csv,cut\n", "both 'healthy' and 'cut'"),
         ("file,label\na.csv,cut, north\n", "more cells than the header"),
+        ("file,label\na.csv,cut\0\n", "control character"),
         ("file,label\na.csv,Unlike any state I know\n", "cannot be a label"),
         ("file,label\na.csv,gebräunt\n".encode("cp1252"), "not UTF-8"),
     ],

@@ -30,6 +30,7 @@ class Schedule:
     noise: float = 0.0  # added to the standardised spectral bands
     smoothing: float = 0.0  # of the labels
     annealed: bool = False
+    stall: int = 0  # rounds with no gain, after which the learning rate is halved
     least_steps: int = 20
     most_steps: int = 200
 
@@ -78,6 +79,12 @@ class Learner:
                 best_loss, best_round, best_weights = loss, count, self._model.get_weights()
             if count - best_round >= self._schedule.patience:
                 break
+            if (
+                self._schedule.stall
+                and count > best_round
+                and not (count - best_round) % self._schedule.stall
+            ):
+                self._model.optimizer.learning_rate.assign(self._model.optimizer.learning_rate / 2)
         self._model.set_weights(best_weights)
         return best_loss
 

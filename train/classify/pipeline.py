@@ -30,7 +30,7 @@ _DEFAULT = Schedule(
     3e-3, 64, rounds=12, patience=12, noise=1.0, smoothing=0.03, annealed=True, most_steps=100
 )
 _FINE_TUNING = dataclasses.replace(_DEFAULT, learning_rate=1e-4, annealed=False)
-_PAPER = Schedule(1e-3, 32, rounds=100, patience=10)
+_PAPER = Schedule(1e-3, 32, rounds=100, patience=10, stall=3)
 
 
 @dataclass(frozen=True)

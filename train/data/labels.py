@@ -1,6 +1,7 @@
 """The list of recordings and their states that `--labels` names."""
 
 import csv
+import unicodedata
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -31,10 +32,12 @@ def read_labels(path: Path) -> dict[str, list[Path]]:
         where = f"{path}, line {number}"
         if not name or not text:
             raise InputError(f"{where}: has no {'label' if name else 'file'}")
+        if any(unicodedata.category(character) == "Cc" for character in name + text):
+            raise InputError(f"{where}: holds a control character")
         if text.casefold() == UNLIKE.casefold():
             raise InputError(f"{where}: '{UNLIKE}' is the model's own answer, and cannot be a label")
         file = path.parent / name.replace("\\", "/")
-        if "\0" in name or not file.is_file():
+        if not file.is_file():
             raise InputError(f"{where}: there is no file {file}")
         label = spellings.setdefault(text.casefold(), text)
         if (earlier := labels.setdefault(file.resolve(), label)) != label:
