@@ -123,7 +123,7 @@ def _kw51_record(path, date):
     )
     weather, celsius = found.get("predat_env") or {"labels": []}, np.nan
     if "tBD31A" in (labels := [label.strip() for label in weather["labels"]]):
-        celsius = np.atleast_2d(weather["tdata"])[:, labels.index("tBD31A")].mean()
+        celsius = np.atleast_2d(weather["data"])[:, labels.index("tBD31A")].mean()
     block = Block(accel_g, RATE_HZ, 0, temperature_c=np.full(len(accel_g), celsius, np.float32))
     return in_memory([block], date.timestamp(), path.name)
 
