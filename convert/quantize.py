@@ -56,7 +56,9 @@ def quantize(model: Any, examples: Floats) -> Quantized:
     return Quantized(tflite, check_parity(model, tflite, chosen))
 
 
-def quantize_classifier(model: Any, examples: Floats, checks: Floats, unrolled: bool) -> tuple[bytes, float]:
+def quantize_classifier(
+    model: Any, examples: Floats, checks: Floats, states: int, unrolled: bool
+) -> tuple[bytes, float]:
     """With the share of `checks` on which it agrees with Keras.
 
     Asking for int8 throughout crashes the converter on a rolled LSTM, so there only the weights are int8.
@@ -65,7 +67,7 @@ def quantize_classifier(model: Any, examples: Floats, checks: Floats, unrolled: 
     # Ranges that fit the training windows closely would saturate on other traffic, and change labels.
     noise = np.random.default_rng(0).standard_normal(chosen.shape)
     tflite = _convert(model, _some(_HEADROOM * (chosen + noise)) if unrolled else None)
-    return tflite, check_labels(model, tflite, _some(checks))
+    return tflite, check_labels(model, tflite, _some(checks), states)
 
 
 def _some(examples: Floats) -> Floats:
@@ -86,12 +88,12 @@ def _convert(model: Any, examples: Floats | None) -> bytes:
         return converter.convert()
 
 
-def check_labels(model: Any, tflite: bytes, examples: Floats) -> float:
+def check_labels(model: Any, tflite: bytes, examples: Floats, states: int) -> float:
     """A near tie may fall either way. A label that Keras gave clearly must stay."""
     network = Network(tflite)
     with quiet():
-        expected = model.predict(examples, batch_size=1, verbose=0)
-    found = np.array([network(example).argmax() for example in examples])
+        expected = model.predict(examples, batch_size=1, verbose=0)[:, :states]
+    found = np.array([network(example)[:states].argmax() for example in examples])
     lost = float((expected.max(axis=1) - expected[np.arange(len(found)), found] > _CLEAR_LOGIT).mean())
     if not lost <= MAX_LABELS_LOST:
         raise InputError(

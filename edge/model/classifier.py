@@ -12,18 +12,35 @@ from kingpost.edge.model.network import INPUT_RANGE, Network
 
 
 @dataclass(frozen=True, eq=False)
+class Answer:
+    logits: Floats
+    code: Floats  # where the window lies among the states. Unlike the default's logits, it is not bounded
+
+    @property
+    def state(self) -> int:
+        return int(self.logits.argmax())
+
+    @property
+    def margin(self) -> float:
+        """The log odds of damage."""
+        return float(np.logaddexp.reduce(self.logits[HEALTHY + 1 :]) - self.logits[HEALTHY])
+
+
+@dataclass(frozen=True, eq=False)
 class Known:
     """Where each state's windows lie, and how far from there the held-out ones strayed."""
 
-    logits: Floats  # states x states, less their mean
+    codes: Floats  # states x states
+    precision: Floats  # of the codes about those
     inputs: Floats  # states x rows x the values after the derivative
-    typical: Floats  # (with every channel, with one missing) x the distance in each
+    typical: Floats  # (with every channel, with one missing) x the squared distance in each
     furthest: Floats
 
-    def distances(self, state: int, logits: Floats, x: Floats, shown: Mask) -> tuple[float, float]:
+    def distances(self, answer: Answer, x: Floats, shown: Mask) -> Floats:
+        """From the state that the answer names."""
         width = self.inputs.shape[-1]
-        apart = (x[:, -width:] - self.inputs[state])[shown[:, -width:]]
-        return float(np.linalg.norm(logits - logits.mean() - self.logits[state])), float((apart**2).mean())
+        code, values = answer.code - self.codes[answer.state], x[:, -width:] - self.inputs[answer.state]
+        return np.array([code @ self.precision @ code, (values[shown[:, -width:]] ** 2).mean()])
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,10 +68,6 @@ class Opinion:
     reliance: Floats  # for each usable channel, how far the margin falls without it
 
 
-def margin(logits: Floats) -> float:
-    return float(np.logaddexp.reduce(logits[HEALTHY + 1 :]) - logits[HEALTHY])
-
-
 def enough(usable: Mask) -> bool:
     return 2 * int(usable.sum()) >= len(usable)
 
@@ -64,8 +77,11 @@ class Classifier:
         self.spec, self.network = spec, Network(tflite)
         self._partners, self._rows = spec.streams.partners(), np.array(spec.streams.rows)
 
-    def logits(self, x: Floats, usable: Mask) -> Floats:
-        return self.network(x if usable.all() else blank(x, usable[self._rows], self._partners))
+    def answer(self, x: Floats, usable: Mask) -> Answer:
+        """A network that gives no code after its logits has them for its code."""
+        output = self.network(x if usable.all() else blank(x, usable[self._rows], self._partners))
+        states = len(self.spec.labels)
+        return Answer(output[:states], output[-states:] - output[-states:].mean())
 
     def there(self, usable: Mask) -> Mask:
         return there(usable[self._rows], self._partners)
@@ -75,11 +91,11 @@ class Classifier:
         if not enough(usable):
             return None
         x = self.spec.standardised(accel_g)
-        logits = self.logits(x, usable)
-        state, odds, known = int(logits.argmax()), margin(logits), self.spec.known
+        answer = self.answer(x, usable)
+        state, odds, known = answer.state, answer.margin, self.spec.known
         typical = False
         if known:
-            distances = np.array(known.distances(state, logits, x, self.there(usable)))
+            distances = known.distances(answer, x, self.there(usable))
             missing = int(not usable.all())
             typical = bool((distances <= known.typical[missing]).all())
             state = UNLIKE if (distances > known.furthest[missing]).any() else state
@@ -87,7 +103,7 @@ class Classifier:
         without = np.full(usable.sum(), odds)
         if odds > 0 and len(without) > 1:
             others = usable & ~np.eye(len(usable), dtype=bool)[usable]
-            without = np.array([margin(self.logits(x, rest)) for rest in others])
+            without = np.array([self.answer(x, rest).margin for rest in others])
         label = wording.UNLIKE if state == UNLIKE else self.spec.labels[state]
         vote = Vote(state, min(odds, float(without.min())), typical)
         return Opinion(label, (1 + float(np.tanh(odds / 2))) / 2, odds, vote, odds - without)

@@ -1,18 +1,22 @@
 """From held-out windows, through the quantized network: what is unlike every state, and what may alarm."""
 
+import dataclasses
+
 import numpy as np
+from scipy.stats import chi2
 
 from kingpost.edge.alarm.spec import States, Wander
 from kingpost.edge.alarm.votes import HEALTHY
 from kingpost.edge.arrays import Floats, Mask
-from kingpost.edge.model.classifier import Classifier, Known, margin
+from kingpost.edge.model.classifier import Classifier, Known
 from kingpost.train.classify.learning import Inputs
 from kingpost.train.data.examples import Examples
 from kingpost.train.fit.calibrate import wander
 
 _TYPICAL, _RARE = (0.95, 2.0), (0.995, 3.0)  # a quantile, and standard deviations
-_LEEWAY = 1.7  # other traffic takes a known state well past its held-out windows
-_LEAST = (1.0, 0.0)  # distance in the logits, and in the inputs
+_LEEWAY = 2.0  # other traffic takes a known state well past its held-out windows
+_DOUBT = 30  # windows
+_LEAST_VARIANCE = 0.01  # of a code: int8's own steps
 _LEAST_NOISE = 0.3  # of a margin: int8 can make a few windows' margins equal
 _KEPT_UP = 0.5  # of a state's usual margin
 
@@ -21,37 +25,35 @@ def fit_known(classifier: Classifier, learnt: Inputs, held_out: Examples, x: Flo
     """`x` is the held-out windows' input."""
     spec = classifier.spec
     states, width = range(len(spec.labels)), spec.centre.shape[1]
-    logits = np.array([classifier.network(window) for window in x])
-    logits -= logits.mean(axis=1, keepdims=True)
+    codes = np.array([answer.code for answer in map(classifier.answer, x, held_out.usable)])
+    centres = np.array([codes[held_out.states == state].mean(axis=0) for state in states])
+    means = [learnt.x[learnt.states == state, :, -width:].mean(axis=0, dtype=float) for state in states]
     known = Known(
-        np.array([np.median(logits[held_out.states == state], axis=0) for state in states]).round(3),
-        np.array(
-            [learnt.x[learnt.states == state, :, -width:].mean(axis=0, dtype=float) for state in states]
-        ).round(1),
-        np.empty(0),
-        np.empty(0),
+        centres, _precision(codes - centres[held_out.states]), np.round(means, 1), np.empty(0), np.empty(0)
     )
 
     def distances(masks: Mask) -> Floats:
-        found = [classifier.logits(window, usable) for window, usable in zip(x, masks, strict=True)]
         return np.array(
             [
-                known.distances(int(answer.argmax()), answer, window, classifier.there(usable))
-                for answer, window, usable in zip(found, x, masks, strict=True)
+                known.distances(classifier.answer(window, usable), window, classifier.there(usable))
+                for window, usable in zip(x, masks, strict=True)
             ]
         )
 
     channels = held_out.usable.shape[1]
     fewer = held_out.usable & (np.arange(len(x))[:, None] % channels != np.arange(channels))
     both = distances(held_out.usable), distances(np.where(fewer.any(axis=1)[:, None], fewer, held_out.usable))
+    # Few windows understate the scatter of the codes, which is measured on those very windows.
+    least = [[chi2.ppf(share, len(states) - 1) * (1 + _DOUBT / len(x)), 0] for share, _ in (_TYPICAL, _RARE)]
     typical, furthest = (
-        np.maximum.accumulate([_beyond(each, *rarity) for each in both]) for rarity in (_TYPICAL, _RARE)
+        np.maximum.accumulate([_beyond(each, *rarity).clip(floor) for each in both])
+        for rarity, floor in zip((_TYPICAL, _RARE), least, strict=True)
     )
-    return Known(known.logits, known.inputs, typical, _LEEWAY * furthest)
+    return dataclasses.replace(known, typical=typical, furthest=_LEEWAY * furthest)
 
 
 def fit_states(classifier: Classifier, learnt: Examples, held_out: Examples, x: Floats) -> States:
-    margins = np.array([margin(classifier.network(window)) for window in x])
+    margins = np.array([answer.margin for answer in map(classifier.answer, x, held_out.usable)])
     healthy = wander(margins[held_out.healthy], held_out.time_s[held_out.healthy])
     states = range(len(classifier.spec.labels))
     least = None
@@ -66,7 +68,14 @@ def fit_states(classifier: Classifier, learnt: Examples, held_out: Examples, x: 
     )
 
 
+def _precision(apart: Floats) -> Floats:
+    """Drawn towards equal scatter in every direction, by two windows' worth for each."""
+    windows, states = apart.shape
+    covariance = (apart.T @ apart + 2 * states * (apart**2).mean() * np.eye(states)) / (windows + states)
+    return np.linalg.inv(covariance + _LEAST_VARIANCE * np.eye(states))
+
+
 def _beyond(distances: Floats, share: float, deviations: float) -> Floats:
     """A few windows show no tail, so the limit also lies some deviations above their mean."""
     spread = distances.mean(axis=0) + deviations * distances.std(axis=0)
-    return np.maximum(np.quantile(distances, share, axis=0), spread).clip(_LEAST)
+    return np.maximum(np.quantile(distances, share, axis=0), spread)

@@ -58,7 +58,7 @@ class Layout:
 
 
 def build(layout: Layout, exported: bool = False) -> Any:
-    """Logits. While it trains, the default also gives those of its shared layers alone."""
+    """Logits. The default adds its shared layers' own while it trains, and its code once exported."""
     keras.backend.clear_session()  # so that two builds name their layers alike
     spec = layout.spec
     x = keras.Input((len(spec.rows), spec.width), batch_size=1 if exported else None)
@@ -68,8 +68,8 @@ def build(layout: Layout, exported: bool = False) -> Any:
     any_damage = keras.Sequential([layers.Dense(32, "relu"), layers.Dense(2)], name=ANY_DAMAGE)(features)
     if not layout.states:
         return keras.Model(x, any_damage)
-    logits = _fused(layout, x, features)
-    return keras.Model(x, logits if exported else [logits, any_damage])
+    logits, code = _fused(layout, x, features)
+    return keras.Model(x, ops.concatenate([logits, code], -1) if exported else [logits, any_damage])
 
 
 def start_from(model: Any, found: Discriminant) -> None:
@@ -122,7 +122,7 @@ def _shared(layout: Layout, exported: bool) -> Any:
     return keras.Model(x, ops.concatenate(found, -1), name=SHARED)
 
 
-def _fused(layout: Layout, x: Any, features: Any) -> Any:
+def _fused(layout: Layout, x: Any, features: Any) -> tuple[Any, Any]:
     """The discriminant, a correction that acts only while a row is missing, and the shared layers' vote.
 
     Left free, those layers learn each recording's traffic and noise, so their vote is bounded.
@@ -134,12 +134,11 @@ def _fused(layout: Layout, x: Any, features: Any) -> Any:
     correction = layers.Dense(states, kernel_initializer="zeros")(h) * (
         1 - ops.min(present, -1, keepdims=True)
     )
-    contests = layers.Dense(states**2, "relu6", name=_CONTESTS, trainable=False)(
-        ops.sum(shares, 1) + correction
-    )
+    code = ops.sum(shares, 1) + correction
+    contests = layers.Dense(states**2, "relu6", name=_CONTESTS, trainable=False)(code)
     hardest = ops.min(layers.Reshape((states, states))(contests), axis=-1)
     vote = layers.Dense(states, "tanh", kernel_initializer="zeros")(features)
-    return _SURENESS * (hardest - 3) + _MOST_VOTE * vote
+    return _SURENESS * (hardest - 3) + _MOST_VOTE * vote, code
 
 
 def _parts(spec: StreamSpec, x: Any) -> tuple[Any, Any, Any]:

@@ -83,7 +83,7 @@ def _train(
     model = _learn(layout, lessons, tests, settings, choices)
     exported = networks.build(layout, exported=True)
     networks.copy_weights(model, exported)
-    tflite, agreement = quantize_classifier(exported, lessons.x, tests.x, layout.size.unrolled)
+    tflite, agreement = quantize_classifier(exported, lessons.x, tests.x, len(labels), layout.size.unrolled)
 
     classifier = Classifier(spec, tflite)
     spec = dataclasses.replace(
