@@ -22,7 +22,7 @@ MAX_LABELS_LOST = 0.02
 os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "0")
 
 _EXAMPLES = 300
-_CLEAR_LOGIT, _HEADROOM = 1.0, 1.5
+_CLEAR_LOGIT = 1.0
 
 
 @dataclass(frozen=True)
@@ -63,10 +63,7 @@ def quantize_classifier(
 
     Asking for int8 throughout crashes the converter on a rolled LSTM, so there only the weights are int8.
     """
-    chosen = _some(examples)
-    # Ranges that fit the training windows closely would saturate on other traffic, and change labels.
-    noise = np.random.default_rng(0).standard_normal(chosen.shape)
-    tflite = _convert(model, _some(_HEADROOM * (chosen + noise)) if unrolled else None)
+    tflite = _convert(model, _some(examples) if unrolled else None)
     return tflite, check_labels(model, tflite, _some(checks), states)
 
 

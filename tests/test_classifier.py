@@ -16,6 +16,7 @@ from kingpost.edge.alarm.wording import UNLIKE
 from kingpost.edge.features.streams import MAP_WIDTH, PARTNERS, StreamSpec, blank, streams
 from kingpost.edge.model import bundle
 from kingpost.edge.model.detector import Detector, load_detector
+from kingpost.edge.model.network import INPUT_RANGE
 from kingpost.hw.errors import InputError
 from kingpost.train.classify.confusion import Confusion
 from kingpost.train.classify.discriminant import discriminant
@@ -102,6 +103,8 @@ def test_it_is_small_integer_and_keeps_nothing_between_windows(folder, detector)
         tensor["dtype"] for tensor in Interpreter(model_content=model.classifier_tflite).get_tensor_details()
     }
     assert types <= {np.int8, np.int32}
+    step = Interpreter(model_content=model.classifier_tflite).get_input_details()[0]["quantization"][0]
+    assert 255 * step == pytest.approx(2 * INPUT_RANGE)  # no inner layer has narrowed the input's range
     a, b = (vibration(factors, 10, 5).T for factors in list(STATES.values())[:2])
     first, other, again = (detector.assess(x).opinion.margin for x in (a, b, a))
     assert first == again != other

@@ -4,6 +4,7 @@ import dataclasses
 
 import numpy as np
 
+from kingpost.edge.arrays import Floats
 from kingpost.edge.features.fractional import MEMORY
 from kingpost.edge.features.streams import MAP_WIDTH, PARTNERS, StreamSpec, blank, streams, there
 from kingpost.edge.model.bundle import Manifest
@@ -13,6 +14,7 @@ from kingpost.train.data.examples import Examples
 
 _DEFAULT_SAMPLES, _PAPER_SAMPLES = 1024, 4096  # of the derivative, at most
 _MOST_BANDS, _MOST_BAND_VALUES, _LEAST_HALF_BAND = 256, 12_000, 2
+_RANGING_WINDOWS, _HEADROOM = 300, 2
 _USABLE_BAND = 0.96  # of the Nyquist frequency
 
 
@@ -46,6 +48,15 @@ def inputs(spec: ClassifierSpec, examples: Examples) -> Inputs:
     return Inputs(
         blank(examples.map(spec.standardised), present, spec.streams.partners()), present, examples.states
     )
+
+
+def ranging(spec: StreamSpec, lessons: Inputs) -> Floats:
+    """Examples that set int8's ranges, with room for other traffic and for missing channels."""
+    rows = np.linspace(0, len(lessons.x) - 1, _RANGING_WINDOWS).astype(int)
+    x, present = _HEADROOM * lessons.x[rows], lessons.present[rows]
+    x[..., spec.samples + MAP_WIDTH - 1] = 1
+    present[::2] &= np.arange(len(x[::2]))[:, None] % x.shape[1] != np.arange(x.shape[1])
+    return blank(x, present, spec.partners())
 
 
 def with_noise(examples: Examples, share: float, seed: int) -> Examples:

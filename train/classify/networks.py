@@ -115,9 +115,8 @@ def _shared(layout: Layout, exported: bool) -> Any:
         found.append(_remembered(size, h, exported))
     if "spatial" in layout.streams:
         nearby = ops.matmul(ops.transpose(sensor_map, (0, 2, 1)), _nearness(layout.places).T)
-        h = ops.concatenate([sensor_map, ops.transpose(nearby, (0, 2, 1))], -1)
-        for units in size.map_filters:
-            h = layers.Dense(units, "relu")(h)
+        h = _joined(size.map_filters[0], sensor_map, ops.transpose(nearby, (0, 2, 1)))
+        h = layers.Dense(size.map_filters[1], "relu")(h)
         found.append(ops.mean(h, axis=1))
     return keras.Model(x, ops.concatenate(found, -1), name=SHARED)
 
@@ -130,7 +129,7 @@ def _fused(layout: Layout, x: Any, features: Any) -> tuple[Any, Any]:
     _, sensor_map, bands = _parts(layout.spec, x)
     rows, states, present = len(layout.spec.rows), layout.states, sensor_map[..., -1]
     shares = layers.EinsumDense("brf,rfs->brs", (rows, states), name=_PROJECTION, trainable=False)(bands)
-    h = layers.Dense(layout.size.dense[0], "relu")(ops.concatenate([layers.Flatten()(shares), present], -1))
+    h = _joined(layout.size.dense[0], layers.Flatten()(shares), present)
     correction = layers.Dense(states, kernel_initializer="zeros")(h) * (
         1 - ops.min(present, -1, keepdims=True)
     )
@@ -144,6 +143,11 @@ def _fused(layout: Layout, x: Any, features: Any) -> tuple[Any, Any]:
 def _parts(spec: StreamSpec, x: Any) -> tuple[Any, Any, Any]:
     bands = spec.samples + MAP_WIDTH
     return x[..., : spec.samples], x[..., spec.samples : bands], x[..., bands:]
+
+
+def _joined(units: int, a: Any, b: Any) -> Any:
+    """One dense layer on both. Concatenating them would tie the input's int8 range to the other's."""
+    return layers.ReLU()(layers.Dense(units)(a) + layers.Dense(units, use_bias=False)(b))
 
 
 def _convolved(h: Any, filters: int, kernel: tuple[int, int], stride: int) -> Any:

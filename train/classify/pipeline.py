@@ -17,7 +17,7 @@ from kingpost.train import pipeline
 from kingpost.train.classify import limits, networks, order, transfer
 from kingpost.train.classify.confusion import Confusion
 from kingpost.train.classify.discriminant import discriminant
-from kingpost.train.classify.inputs import fit_spec, inputs, stream_spec
+from kingpost.train.classify.inputs import fit_spec, inputs, ranging, stream_spec
 from kingpost.train.classify.learning import Inputs, Learner, Schedule, seed_everything
 from kingpost.train.data import survey
 from kingpost.train.data.examples import Examples, split_examples
@@ -83,7 +83,9 @@ def _train(
     model = _learn(layout, lessons, tests, settings, choices)
     exported = networks.build(layout, exported=True)
     networks.copy_weights(model, exported)
-    tflite, agreement = quantize_classifier(exported, lessons.x, tests.x, len(labels), layout.size.unrolled)
+    tflite, agreement = quantize_classifier(
+        exported, ranging(layout.spec, lessons), tests.x, len(labels), layout.size.unrolled
+    )
 
     classifier = Classifier(spec, tflite)
     spec = dataclasses.replace(
