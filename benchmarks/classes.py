@@ -1,4 +1,4 @@
-"""The default classifier: accuracy for three seeds, the cost of quantizing, missing channels and new states.
+"""The default classifier: accuracy for three seeds, the cost of quantizing, bad channels and new states.
 
 python benchmarks/classes.py z24:FOLDER
 """
@@ -9,6 +9,7 @@ from pathlib import Path
 import datasets
 import numpy as np
 from common import recording, share, verdicts
+from faults import fault_table
 from study import SEEDS, Study, parser, show, spread
 
 from kingpost.edge.alarm.wording import UNLIKE
@@ -89,6 +90,8 @@ def main():
         print(f"With {name} dead (injected): {found.accuracy:.1%}", flush=True)
     for label, text in study.step("outcomes", lambda: outcomes(detector, data, arguments.data)).items():
         print(f"{label:34} {text}")
+    healthy = [np.concatenate([block.accel_g for block in item.blocks()]) for item in data.test["healthy"]]
+    fault_table([(detector, healthy)], detector.manifest.features.rate_hz)
 
 
 if __name__ == "__main__":

@@ -13,6 +13,7 @@ from kingpost.edge.alarm import checks, wording
 from kingpost.edge.alarm.drift import YEAR_S
 from kingpost.edge.alarm.history import History, Stretch
 from kingpost.edge.alarm.spec import AlarmSpec, Evidence
+from kingpost.edge.alarm.votes import UNLIKE
 from kingpost.edge.arrays import Floats
 
 State = Literal["normal", "watch", "damage", "unknown"]
@@ -84,7 +85,7 @@ class Alarm:
         )
         cause = self._gross_or_lasting(evidence, stretches, [now for now, _ in departed])
         cause = cause or self._sudden(stretches, in_doubt)
-        like, believed = self._like_known_damage(stretches)
+        like, believed = self._like_known_damage(stretches, glance)
         if cause or believed:
             cause = wording.join(like, cause)
         onset, self._alarming = bool(cause) and not self._alarming, bool(cause)
@@ -120,22 +121,22 @@ class Alarm:
                 return wording.shapes(now.shape_error - usual.centre)
         return None
 
-    def _like_known_damage(self, stretches: list[Stretch]) -> tuple[str | None, bool]:
+    def _like_known_damage(self, stretches: list[Stretch], glance: Stretch) -> tuple[str | None, bool]:
         """What a classifier makes of the latest windows, and whether that alone is enough for `damage`."""
         states, history, like = self._spec.states, self.history, None
         if states is None:
             return None, False
-        for now in stretches[: len(_VOTE_HORIZONS)]:
+        for now in (*stretches[: len(_VOTE_HORIZONS)], glance):
             z = checks.beyond_wander(states.healthy, now.margin, now.windows)
-            state = history.votes.damage(now.windows, typical=True)
+            state = None if now is glance else history.votes.damage(now.windows)
             if (
                 state
                 and states.vouches(state, now.margin, history.temperature_c)
                 and z > self._limit(now, self._alarming)
             ):
                 return wording.like(states.labels[state]), True
-            if z > _WORTH_WATCHING and (state := history.votes.damage(now.windows)):
-                like = like or wording.nearest(states.labels[state])
+            if z > _WORTH_WATCHING and (state := history.votes.not_healthy(now.windows)):
+                like = like or (wording.UNLIKE if state == UNLIKE else wording.nearest(states.labels[state]))
         return like or (wording.UNLIKE if history.votes.unlike(_VOTE_HORIZONS[0]) else None), False
 
     def _limit(self, now: Stretch, holding: bool) -> float:

@@ -1,6 +1,7 @@
 """A classifier's answers, gathered across windows."""
 
-from collections import Counter, deque
+import statistics
+from collections import deque
 from dataclasses import dataclass
 
 HEALTHY, UNLIKE = 0, -1
@@ -23,14 +24,22 @@ class Votes:
     def add(self, vote: Vote | None) -> None:
         self._votes.append(vote)
 
-    def damage(self, windows: int, typical: bool = False) -> int | None:
-        """The commonest damaged state, if most of the latest windows were like one or another."""
-        votes = [vote for vote in self._latest(windows) if vote.typical or not typical]
-        counts = Counter(vote.state for vote in votes if vote.state > HEALTHY)
-        return counts.most_common(1)[0][0] if counts.total() >= _MOST * windows else None
+    def damage(self, windows: int) -> int | None:
+        """The commonest damaged state, if most of the latest windows were typical of one or another."""
+        return _commonest(
+            [vote for vote in self._latest(windows) if vote.typical and vote.state > HEALTHY], windows
+        )
+
+    def not_healthy(self, windows: int) -> int | None:
+        """The commonest other answer, if most of the latest windows had one. It may be UNLIKE."""
+        return _commonest([vote for vote in self._latest(windows) if vote.state != HEALTHY], windows)
 
     def unlike(self, windows: int) -> bool:
         return sum(vote.state == UNLIKE for vote in self._latest(windows)) >= _MOST * windows
 
     def _latest(self, windows: int) -> list[Vote]:
         return [vote for vote in list(self._votes)[-windows:] if vote]
+
+
+def _commonest(votes: list[Vote], windows: int) -> int | None:
+    return statistics.mode(vote.state for vote in votes) if len(votes) >= _MOST * windows else None
