@@ -31,6 +31,7 @@ class Monitor:
         self.alarm = Alarm(self._manifest.alarm)
         self.moment = Moment()
         self._tones = Sightings(len(self._manifest.modes))
+        self._miswirings = Sightings(len(self._manifest.channels.used))
         self._locator = Locator(self._manifest.channels)
         self.begin([], lambda _: None)
 
@@ -79,9 +80,16 @@ class Monitor:
         self._judged_s, self._gap_told_s = end_s, -np.inf
         drowned = self._tones.after(seen.beside_tone)
         shifts = np.where(drowned, np.nan, seen.shifts)
-        vote = seen.opinion.vote if seen.opinion else None
+        # Cables do not swap back between windows, though unusual traffic can hide that they are swapped.
+        suspect = self._miswirings.after(seen.miswired) & ~seen.miswired
         evidence = Evidence(
-            self.moment.age_s, shifts, seen.excess, window.temperature_c, seen.doubts, seen.shape_error, vote
+            self.moment.age_s,
+            shifts,
+            np.where(suspect, np.nan, seen.excess),
+            window.temperature_c,
+            seen.doubts,
+            seen.shape_error,
+            seen.opinion.vote if seen.opinion and not suspect.any() else None,
         )
         self._locator.add(seen.hint)
         judgement = self.alarm.judge(evidence, self._locator.words)

@@ -35,9 +35,18 @@ class Assessment:
     excess: Floats  # one a channel; NaN where it was set aside
     faults: tuple[str, ...]
     beside_tone: Mask  # one a mode
+    miswired: Mask  # one a channel: set aside for how it relates to the others
     shape_error: float = np.nan
     opinion: Opinion | None = None
     hint: Hint | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class _Checked:
+    usable: Mask
+    true: Mask  # usable, and right in sign and gain too
+    miswired: Mask
+    faults: tuple[str, ...]
 
 
 class Detector:
@@ -59,11 +68,13 @@ class Detector:
         features = extract(manifest.features, accel_g)
         standardised = self.standardised(features)
         seen = vitals(manifest.features, accel_g, features.spectrum, repeated)
-        usable, true, faults = self._check_sensors(seen, features, standardised)
+        checked = self._check_sensors(seen, features, standardised)
+        usable, true, faults = checked.usable, checked.true, checked.faults
         if not usable.any():
             unseen = np.full(len(manifest.modes), np.nan)
+            nothing = np.full(len(usable), np.nan)
             return Assessment(
-                None, unseen, unseen, np.full(len(usable), np.nan), faults, np.zeros(len(unseen), bool)
+                None, unseen, unseen, nothing, faults, np.zeros(len(unseen), bool), checked.miswired
             )
         if not usable.all() and features.tones.any():  # a tone in any channel is cut from them all
             features = extract(manifest.features, np.where(usable[:, None], accel_g, 0))
@@ -88,6 +99,7 @@ class Detector:
             excess,
             faults,
             beside_tone,
+            checked.miswired,
             change.log_error_beyond_gains if change else np.nan,
             opinion,
             self._hint(change, opinion, true),
@@ -97,7 +109,7 @@ class Detector:
         """Those that a classifier would be shown."""
         features = extract(self.manifest.features, accel_g)
         seen = vitals(self.manifest.features, accel_g, features.spectrum, repeated)
-        return self._check_sensors(seen, features, self.standardised(features))[1]
+        return self._check_sensors(seen, features, self.standardised(features)).true
 
     def standardised(self, features: Features) -> Floats:
         return self.manifest.scaling.standardise(
@@ -133,17 +145,14 @@ class Detector:
         believed = (self._tracker.doubts(others) < _MOST_DOUBT) & (np.abs(without) < np.abs(shifts))
         return np.where(believed, without, shifts)
 
-    def _check_sensors(
-        self, seen: Vitals, features: Features, standardised: Floats
-    ) -> tuple[Mask, Mask, tuple[str, ...]]:
-        """The usable channels; those of them whose sign and gain are true as well; and the faults."""
+    def _check_sensors(self, seen: Vitals, features: Features, standardised: Floats) -> _Checked:
         manifest = self.manifest
         names = manifest.channels.used
         measurable = np.isfinite(standardised.sum(axis=(0, 2)))
         found = [fault(seen, manifest.limits, c, measurable[c]) for c in range(len(names))]
         usable = np.array([description is None for description in found])
         faults = [f"{name} set aside: {text}" for name, text in zip(names, found, strict=True) if text]
-        true = usable.copy()
+        sound, true = usable.copy(), usable.copy()
         for miswiring in diagnose(manifest.wiring, features.cross, usable):
             true[list(miswiring.channels)] = False
             usable[list(miswiring.channels)] &= miswiring.harmless
@@ -151,7 +160,7 @@ class Detector:
             faults.append(
                 f"{' and '.join(names[c] for c in miswiring.channels)} {action}: {miswiring.description}"
             )
-        return usable, true, tuple(faults)
+        return _Checked(usable, true, sound & ~usable, tuple(faults))
 
 
 def load_detector(path: Path) -> Detector:

@@ -44,10 +44,10 @@ def sharpness(
 
 
 class Sightings:
-    """A tone is believed once it has shown twice, and until it has been gone for a while."""
+    """A tone, or a miswiring, is believed once it has shown twice, and until it has been gone for a while."""
 
-    def __init__(self, modes: int) -> None:
-        self._recent = np.zeros((_REMEMBERED, modes), bool)
+    def __init__(self, count: int) -> None:
+        self._recent = np.zeros((_REMEMBERED, count), bool)
 
     def after(self, seen: Mask) -> Mask:
         self._recent = np.vstack([self._recent[1:], seen])
