@@ -74,3 +74,14 @@ def test_unibws_changing_load_is_not_damage(data, minutes):
     detector = Detector(train([recording(samples[: minutes * 6000])], Settings()).bundle)
     found = judged(detector, samples[minutes * 6000 :])
     assert (share(found, "damage"), share(found, "normal") >= 0.9) == (0, True)
+
+
+def test_short_windows_follow_only_modes_that_long_ones_show(palisaden, ambient):
+    short = Detector(train([recording(ambient[:360_000])], Settings(window_s=20)).bundle)
+    long_hz = np.array([mode.frequency_hz for mode in palisaden.manifest.modes])
+    apart = [
+        np.abs(long_hz - mode.frequency_hz) / short.manifest.features.bin_hz for mode in short.manifest.modes
+    ]
+    assert apart
+    assert all((bins < 1.5).sum() == 1 for bins in apart)  # those at 2.43 and 2.69 Hz have merged
+    assert share(judged(short, ambient[360_000:]), "normal") > 0.9

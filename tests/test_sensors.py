@@ -1,12 +1,16 @@
 """Faults, injected into a real recording, are named and are never damage."""
 
+import itertools
+
 import numpy as np
 import pytest
 from memory import judged, share
 
+from kingpost.edge.model import detector
 from kingpost.edge.monitor import Monitor
 from kingpost.edge.sensors.clock import ClockCheck
 from kingpost.edge.sensors.repeats import LONGEST_BUFFER
+from kingpost.edge.sensors.wiring import diagnose
 from kingpost.hw.recordings import in_memory
 from kingpost.hw.samples import Block
 from kingpost.train.simulator.changes import scale_band
@@ -113,3 +117,12 @@ def test_jitter_and_a_stall_are_not_a_wrong_rate(rng):
     clock, lateness_s = ClockCheck(100), rng.exponential(0.005, 600)
     lateness_s[300:302] += (2, 1)
     assert not any(clock.fault(second, late_s) for second, late_s in enumerate(lateness_s))
+
+
+def test_swapped_cables_that_show_only_now_and_then_stay_out_of_the_evidence(palisaden, ambient, monkeypatch):
+    shown = itertools.cycle([True, True, False])
+    monkeypatch.setattr(detector, "diagnose", lambda *given: diagnose(*given) if next(shown) else [])
+    found = judged(palisaden, with_fault(ambient[360_000:432_000], "swapped", 2))
+    hidden = [verdict for verdict in found if "swapped" not in verdict.reason]
+    assert len(hidden) == 4
+    assert all(np.isnan(verdict.evidence.excess[2:4]).all() for verdict in hidden)
