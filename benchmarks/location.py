@@ -3,6 +3,8 @@
 python benchmarks/location.py
 """
 
+import statistics
+
 import numpy as np
 from common import fit, verdicts
 from study import SEEDS, Study, parser, spread
@@ -34,12 +36,23 @@ def in_traffic(first_day, hours, seed, corrosion=None):
 
 
 def cases(detector, bars, recordings):
-    """For each level and bar: whether it ends flagged, and with its bay or a neighbour first."""
+    """For each level and bar: whether it ends flagged; with its bay or a neighbour first; and whether a
+    classifier's saliency most often points there."""
 
     def case(bar, level):
-        ranking = verdicts(detector, recordings(truss.Corrosion(bar, level)))[-1].location
-        first = ranking and BAYS[detector.manifest.channels.used.index(ranking[0]) // 3]
-        return bool(ranking), bool(ranking and abs(first - truss.BAR_BAYS[bar]) <= 1)
+        def near(channel):
+            return bool(
+                abs(BAYS[detector.manifest.channels.used.index(channel) // 3] - truss.BAR_BAYS[bar]) <= 1
+            )
+
+        found = verdicts(detector, recordings(truss.Corrosion(bar, level)))
+        ranking = found[-1].location
+        salient = [v.classified.saliency[0] for v in found if v.classified and v.classified.saliency]
+        return (
+            bool(ranking),
+            bool(ranking) and near(ranking[0]),
+            bool(salient) and near(statistics.mode(salient)),
+        )
 
     return {level: [case(bar, level) for bar in bars] for level in LEVELS}
 
@@ -85,12 +98,10 @@ def classifier(study, method, seed):
 def report(name, runs):
     print(f"{name}: {len(runs[0][LEVELS[0]])} bars, {len(runs)} seeds")
     for levels in (*([level] for level in LEVELS), LEVELS):
-        flagged, placed = np.transpose(
-            [np.mean([run[level] for level in levels], axis=(0, 1)) for run in runs]
-        )
-        print(
-            f"  {' and '.join(levels):20} flagged {spread(flagged)}; and placed {spread(placed)}", flush=True
-        )
+        shares = np.transpose([np.mean([run[level] for level in levels], axis=(0, 1)) for run in runs])
+        kinds = ("flagged", "and placed", "by saliency")[: 2 + ("classifier" in name)]
+        cells = (f"{kind} {spread(values)}" for kind, values in zip(kinds, shares, strict=False))
+        print(f"  {' and '.join(levels):20} {'; '.join(cells)}", flush=True)
 
 
 def main():

@@ -127,7 +127,8 @@ class Monitor:
 
     def _classified(self, opinion: Opinion | None) -> Classified | None:
         if opinion:
-            return Classified(opinion.label, round(opinion.damage_index, 4))
+            salient = [self._manifest.channels.used[c] for c in opinion.salient]
+            return Classified(opinion.label, round(opinion.damage_index, 4), salient or None)
         return Classified() if self._manifest.classifier else None
 
 

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 class Classified:
     label: str | None = None
     damage_index: float | None = None
+    saliency: list[str] | None = None
 
 
 @dataclass(frozen=True, eq=False)

@@ -93,6 +93,8 @@ def test_the_gateway_names_the_state_as_score_does(folder, tmp_path):
     assert "like the state 'crack'" in found[-1]["reason"]
     index, score = (np.array([verdict[key] for verdict in found]) for key in ("damage_index", "score"))
     assert np.median(index[:30]) < 0.2 < 0.8 < np.median(index[30:])
+    assert all(verdict["saliency"] is None for verdict in found if verdict["damage_index"] < 0.5)
+    assert any(verdict["saliency"] for verdict in found)
     assert score[:30].max() < np.median(score[30:])
 
 

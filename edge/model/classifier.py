@@ -65,7 +65,7 @@ class Opinion:
     damage_index: float  # 1 - p(healthy)
     margin: float  # its log odds
     vote: Vote
-    reliance: Floats  # for each usable channel, how far the margin falls without it
+    salient: list[int]  # the channels without which the margin falls, the furthest first
 
 
 def enough(usable: Mask) -> bool:
@@ -106,4 +106,5 @@ class Classifier:
             without = np.array([self.answer(x, rest).margin for rest in others])
         label = wording.UNLIKE if state == UNLIKE else self.spec.labels[state]
         vote = Vote(state, min(odds, float(without.min())), typical)
-        return Opinion(label, (1 + float(np.tanh(odds / 2))) / 2, odds, vote, odds - without)
+        salient = np.flatnonzero(usable)[np.argsort(without)[: (without < odds).sum()]]
+        return Opinion(label, (1 + float(np.tanh(odds / 2))) / 2, odds, vote, salient.tolist())

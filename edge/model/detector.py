@@ -102,7 +102,7 @@ class Detector:
             checked.miswired,
             change.log_error_beyond_gains if change else np.nan,
             opinion,
-            self._hint(change, opinion, true),
+            Hint(true, self._shapes.focus(true) @ change.by_band) if self._shapes and change else None,
         )
 
     def true_channels(self, accel_g: Samples, repeated: Mask | bool) -> Mask:
@@ -128,12 +128,6 @@ class Detector:
         if opinion and alarm.states:
             scores.append(alarm.states.healthy.deviate(opinion.margin))
         return highest(score, scores)
-
-    def _hint(self, change: Change | None, opinion: Opinion | None, true: Mask) -> Hint | None:
-        states = self.manifest.alarm.states
-        if self.manifest.provenance.method == "dual-stream" and states:  # its paper asks the network
-            return Hint(true, opinion.reliance.clip(0)[:, None] / states.healthy.noise) if opinion else None
-        return Hint(true, self._shapes.focus(true) @ change.by_band) if self._shapes and change else None
 
     def _confirmed(self, shifts: Floats, whitened: Floats, usable: Mask, excess: Floats) -> Floats:
         """One sensor that looks stranger than the rest, as on a rattling mount, moves no mode by itself."""
