@@ -28,7 +28,7 @@ def demo(folder: Path) -> None:
     _step(folder, f"simulate -o healthy.avro --seconds {_BASELINE_S} --seed 1")
     corrosion = f"--corrode {_BAR} --level severe --after {_HEALTHY_S}"
     _step(folder, f"simulate -o later.avro --seconds {_WATCHED_S} --seed 2 {corrosion}")
-    _step(folder, "train healthy.avro -o truss.kpm")
+    _step(folder, "train healthy.avro -o truss.kpm --positions 2.8,2.8,2.8")  # three axes of one sensor
     states = []
     with (
         _process(folder, f"replay later.avro --pty port --speed {_SPEED}"),
