@@ -5,7 +5,7 @@ from pathlib import Path
 
 from kingpost.edge.cli.options import Arguments, Commands, command, counting, not_negative, positive, whole
 from kingpost.hw.errors import InputError
-from kingpost.train.cli.training import require
+from kingpost.train.commands.training import require
 
 
 def register(commands: Commands) -> None:

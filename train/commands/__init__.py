@@ -1,7 +1,7 @@
 """The workstation's subcommands."""
 
 from kingpost.edge.cli.options import Commands
-from kingpost.train.cli import simulation, training
+from kingpost.train.commands import simulation, training
 
 
 def register(commands: Commands) -> None:
