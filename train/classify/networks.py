@@ -124,7 +124,7 @@ def _shared(layout: Layout, exported: bool) -> Any:
 def _fused(layout: Layout, x: Any, features: Any) -> tuple[Any, Any]:
     """The discriminant, a correction that acts only while a row is missing, and the shared layers' vote.
 
-    Left free, those layers learn each recording's traffic and noise, so their vote is bounded.
+    Left free, those layers fit the training recordings too closely, so their vote is bounded.
     """
     _, sensor_map, bands = _parts(layout.spec, x)
     rows, states, present = len(layout.spec.rows), layout.states, sensor_map[..., -1]
