@@ -21,7 +21,7 @@ State = Literal["normal", "watch", "damage", "unknown"]
 # Medians over this many windows. A gross change tips the shortest after five; a subtle one needs the longest.
 HORIZONS = (9, 15, 27, 81, 243)
 _STEP_HORIZONS = (9, 27, 81)
-_VOTE_HORIZONS = (9, 15, 27)
+_VOTE_HORIZONS = HORIZONS[:3]
 _WORTH_WATCHING = 3.0
 _GLANCE = 3  # windows that can raise `watch`, and no more
 _TESTS = 2 * len(HORIZONS) + len(_STEP_HORIZONS)

@@ -102,7 +102,7 @@ class Detector:
             checked.miswired,
             change.log_error_beyond_gains if change else np.nan,
             opinion,
-            Hint(true, self._shapes.focus(true) @ change.by_band) if self._shapes and change else None,
+            Hint(true, self._shapes.focus @ change.by_band) if self._shapes and change else None,
         )
 
     def true_channels(self, accel_g: Samples, repeated: Mask | bool) -> Mask:

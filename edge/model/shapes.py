@@ -26,7 +26,7 @@ class Grid:
     band_bins: int
 
     def transforms(self, accel_g: Floats) -> Transforms:
-        """Of channels x samples: segments x channels x bands x bins, at unit power."""
+        """Of channels x samples: segments x channels x bands x bins, the largest being 1."""
         channels, count = len(accel_g), accel_g.shape[1] // self.segment
         pieces = accel_g[:, : count * self.segment].reshape(channels, count, -1).swapaxes(0, 1)
         bins = tapered_transform(pieces)[..., self.first_bin : self.first_bin + self.bands * self.band_bins]
@@ -95,6 +95,7 @@ class ShapeMeter:
         self.shapes = shapes
         self._all = (shapes.vectors[0] + 1j * shapes.vectors[1]).astype(np.complex64)
         self._usable, self._vectors = np.zeros(0, bool), self._all
+        self.focus: Floats = np.empty((0, 0))  # for the channels last measured
 
     def measure(self, accel_g: Floats, usable: Mask) -> Change | None:
         """None if fewer than two channels are usable."""
@@ -103,10 +104,11 @@ class ShapeMeter:
         if not np.array_equal(usable, self._usable):
             self._usable, part = usable.copy(), self._all[usable]
             self._vectors = part / (np.linalg.norm(part, axis=0) + np.float32(1e-12))
+            self.focus = self._focus(usable)
         found = residuals(self.shapes.grid.transforms(accel_g[usable]), self._vectors)
         return change(found, self.shapes.weights)
 
-    def focus(self, usable: Mask) -> Floats:
+    def _focus(self, usable: Mask) -> Floats:
         """Damage changes the shapes all along a structure, but mostly by mixing its healthy shapes anew.
 
         This matrix takes those out. What stays is the kink at the damage, in units of its healthy scatter.
