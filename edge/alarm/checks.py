@@ -31,7 +31,7 @@ class Finding:
 
     @property
     def modes(self) -> int:
-        return int(np.isfinite(self.moved).sum())
+        return int(np.count_nonzero(np.isfinite(self.moved)))
 
     @property
     def z(self) -> float:
@@ -104,5 +104,5 @@ def _modal(
 ) -> Finding:
     covariance = history.scatter.covariance(now.windows) * spec.modal_inflation.get(now.windows, 1)
     squared = history.scatter.distance(least, most, covariance + unseen)
-    moved = np.clip(0, now.above_high, now.above_low)
+    moved = np.minimum(np.maximum(0, now.above_high), now.above_low)
     return Finding(squared, moved)

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from kingpost.edge.arrays import Floats
-from kingpost.edge.features.kernel import kernel
+from kingpost.edge.features.kernel import helper, kernel
 
 MEDIAN_VARIANCE = math.pi / 2  # of a median, relative to a mean of as many values
 
@@ -31,13 +31,9 @@ def unexplained(
     """
     if directions is None or reach is None:
         directions, reach = np.empty((0, len(most))), np.empty((0, 2))
-    seen = np.flatnonzero(np.isfinite(most))
-    if not seen.size:
-        return 0.0
-    precision = np.linalg.inv(covariance[seen][:, seen])
-    found = np.empty(seen.size)
-    _descend(least[seen], most[seen], precision, np.ascontiguousarray(directions[:, seen]), reach, found)
-    return float(found @ precision @ found)
+    squared = np.empty(1)
+    _descend(*map(np.ascontiguousarray, (least, most, covariance, directions, reach)), squared)
+    return squared.item()
 
 
 def as_normal(squared: float, dimensions: int) -> float:
@@ -64,19 +60,44 @@ def _medians(rows: Floats, out: Floats) -> None:
         out[column] = np.median(values[:count]) if enough else np.nan
 
 
+@helper
+def _precision(covariance: Floats, most: Floats) -> Floats:
+    """The inverse, by Gauss and Jordan, of the part where `most` is known. The rest is 0."""
+    size = most.size
+    inverse = np.zeros((size, size))
+    for i in range(size):
+        for j in range(size):
+            inverse[i, j] = 0 if math.isnan(most[i]) or math.isnan(most[j]) else covariance[i, j]
+    for k in range(size):
+        if math.isnan(most[k]):
+            continue
+        pivot, inverse[k, k] = inverse[k, k], 1
+        for j in range(size):
+            inverse[k, j] /= pivot
+        for i in range(size):
+            if i != k:
+                factor, inverse[i, k] = inverse[i, k], 0
+                for j in range(size):
+                    inverse[i, j] -= factor * inverse[k, j]
+    return inverse
+
+
 @kernel
 def _descend(
-    least: Floats, most: Floats, precision: Floats, directions: Floats, reach: Floats, out: Floats
+    least: Floats, most: Floats, covariance: Floats, directions: Floats, reach: Floats, squared: Floats
 ) -> None:
     """Coordinate descent on a convex quadratic within a box."""
-    size = out.size
-    inside = np.empty(size)
+    size, precision = most.size, _precision(covariance, most)
+    out, inside = np.zeros(size), np.zeros(size)
     for i in range(size):
-        out[i] = inside[i] = min(max(0.0, least[i]), most[i])
+        if precision[i, i]:
+            out[i] = inside[i] = min(max(0.0, least[i]), most[i])
     along = np.zeros(directions.shape[0])
     for _ in range(500):
         moved = 0.0
         for i in range(size):
+            if not precision[i, i]:
+                continue
             slope = 0.0
             for j in range(size):
                 slope += precision[i, j] * out[j]
@@ -96,4 +117,8 @@ def _descend(
                 out[i] -= step * directions[d, i]
             moved += abs(step)
         if moved < 1e-4:
-            return
+            break
+    squared[0] = 0
+    for i in range(size):
+        for j in range(size):
+            squared[0] += out[i] * precision[i, j] * out[j]

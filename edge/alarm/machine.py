@@ -63,6 +63,7 @@ class Alarm:
         self.history = History(spec.weather)
         self._step: _Step | None = None
         self._alarming = False
+        self._limits: dict[int, float] = {}  # by the windows in a stretch
         self.latched: str | None = None  # the reason for `damage`; only a new Alarm is without it again
 
     def blind(self, reason: str) -> Judgement:
@@ -77,6 +78,8 @@ class Alarm:
         history.add(evidence)
         stretches = [history.stretch(windows) for windows in HORIZONS if windows <= len(history)]
         glance = history.stretch(min(_GLANCE, len(history)))
+        spacing_s = history.spacing_s
+        self._limits = {now.windows: threshold(spec, now.windows, spacing_s) for now in (*stretches, glance)}
         departures = [(now, checks.departure(spec, history, now)) for now in (*stretches, glance)]
         departed = [(now, found) for now, found in departures if found.z > self._limit(now, self._alarming)]
         # Frost widens what counts as usual so far that a drop can hide inside it.
@@ -140,7 +143,7 @@ class Alarm:
         return like or (wording.UNLIKE if history.votes.unlike(_VOTE_HORIZONS[0]) else None), False
 
     def _limit(self, now: Stretch, holding: bool) -> float:
-        return threshold(self._spec, now.windows, self.history.spacing_s) - _RELEASE * holding
+        return self._limits[now.windows] - _RELEASE * holding
 
     def _gross_or_lasting(
         self, evidence: Evidence, stretches: list[Stretch], departed: list[Stretch]

@@ -5,15 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from kingpost.edge.arrays import Floats, Mask
+from kingpost.edge.features.levels import unit_rms
 from kingpost.edge.features.spec import FeatureSpec
-from kingpost.edge.features.spectrum import (
-    Transforms,
-    band_centres,
-    band_means,
-    log_spectrum,
-    short_transforms,
-    whiten,
-)
+from kingpost.edge.features.spectrum import band_centres, band_means, log_spectrum, whiten
+from kingpost.edge.features.transforms import Transforms, short_transforms
 from kingpost.edge.sensors.quality import Sensed, fault, limits_without_baseline, vitals
 from kingpost.edge.sensors.repeats import Repeats
 from kingpost.hw.samples import Samples
@@ -47,40 +42,38 @@ class Channel:
     fault: str | None
 
 
-def _analysed(accel_g: Samples, rate_hz: float) -> tuple[FeatureSpec, Floats, Floats, Transforms, Floats]:
+def _analysed(accel_g: Samples, rate_hz: float) -> tuple[FeatureSpec, Transforms, Floats]:
     size = accel_g.shape[1]
     segment = 2 * max(32, size // _SEGMENTS // 2)
     spec = FeatureSpec(rate_hz, size, segment, segment, _FIRST_BIN, segment // 2 + 1, (), True)
-    x = np.where(np.isfinite(accel_g).all(axis=1, keepdims=True), accel_g, 0).astype(np.float64)
-    means_g = x.mean(axis=1)
-    x -= means_g[:, None]
-    scales_g = np.where(x.any(axis=1), x.std(axis=1), 1)
-    transforms = short_transforms(x / scales_g[:, None], segment, spec.last_bin)
-    density = (np.abs(transforms) ** 2).mean(axis=1) * scales_g[:, None] ** 2 * 2 / _HANN_POWER / rate_hz
-    return spec, x, means_g, transforms, density
+    x, rms_g = unit_rms(accel_g)
+    transforms = short_transforms(x, segment)
+    density = (np.abs(transforms) ** 2).mean(axis=1) * rms_g[:, None] ** 2 * 2 / _HANN_POWER / rate_hz
+    return spec, transforms, density
 
 
 def densities(accel_g: Samples, rate_hz: float) -> tuple[Floats, Floats]:
     """Frequencies, and each channel's power at them in g squared a hertz."""
-    spec, *_, density = _analysed(accel_g, rate_hz)
+    spec, _, density = _analysed(accel_g, rate_hz)
     return np.arange(density.shape[1]) * spec.bin_hz, density
 
 
 def channels(accel_g: Samples, rate_hz: float) -> list[Channel]:
-    spec, x, means_g, transforms, density = _analysed(accel_g, rate_hz)
-    spectrum, tones = log_spectrum(transforms, np.inf)
-    seen = vitals(spec, accel_g, spectrum, Sensed(Repeats(len(x)).after(accel_g)))
+    spec, transforms, density = _analysed(accel_g, rate_hz)
+    spectrum, tones = log_spectrum(transforms, spec.last_bin, np.inf)
+    seen = vitals(spec, accel_g, spectrum, Sensed(Repeats(len(accel_g)).after(accel_g)))
+    x = np.where(seen.not_finite[:, None], 0, accel_g).astype(np.float64)
     limits = limits_without_baseline(len(x), spec.window)
     return [
         Channel(
             f"ch{c}",
-            float(means_g[c]),
-            float(x[c].std()),
+            float(seen.mean_g[c]),
+            float(seen.rms_g[c]),
             float(np.sqrt(np.quantile(density[c], 0.25))),
             float(np.diff(np.unique(x[c])).min(initial=np.ptp(x[c]))),
-            int(seen.clipped[c]) if seen.clipped[c] >= limits.clipped[c] and x[c].any() else 0,
+            int(seen.clipped[c]) if seen.clipped[c] >= limits.clipped[c] and seen.rms_g[c] else 0,
             _hum(density[c], tones, spec),
-            _peaks_hz(spectrum[c], spec) if x[c].any() else [],
+            _peaks_hz(spectrum[c], spec) if seen.rms_g[c] else [],
             fault(seen, limits, c, True),
         )
         for c in range(len(x))

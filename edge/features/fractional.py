@@ -8,22 +8,23 @@ from numba import uint64
 from numpy.typing import ArrayLike
 
 from kingpost.edge.arrays import Floats
-from kingpost.edge.features.kernel import as_rows, check_rate, kernel
+from kingpost.edge.features.kernel import as_signal, check_rate, kernel
 
 ORDER = 1.3
 MEMORY = 64
 
 _TILE = 1024  # outputs worked on at once, so that every pass stays in the first-level cache
-_TAPS = 16  # weights held in registers during one pass
+# A pass applies four weights that lie a vector apart, so that one load serves several outputs.
+_APART = 4
+_GROUP = 4 * _APART
 
 
 def gl_derivative(x: ArrayLike, rate_hz: float, order: float = ORDER, memory: int = MEMORY) -> Floats:
     """y[i] = rate_hz**order * sum(w[k] * x[i - k] for k in 0..memory), with zeros before x."""
-    rows, leading = as_rows(x, 0, "gl_derivative")
-    weights = _weights(rate_hz, order, memory, rows.dtype)
-    out = np.empty_like(rows)
-    _filter(rows, weights, out)
-    return out if len(leading) == 1 else out.reshape(*leading, rows.shape[1])
+    signal = as_signal(x, 0, "gl_derivative")
+    out = np.empty(signal.shape, signal.dtype)
+    _filter(signal, _weights(rate_hz, order, memory, signal.dtype), out)
+    return out
 
 
 class GLStream:
@@ -60,34 +61,27 @@ def _weights(rate_hz: float, order: float, memory: int, dtype: np.dtype[np.float
 
 
 @kernel
-def _filter(rows: Floats, weights: Floats, out: Floats) -> None:
+def _filter(signal: Floats, weights: Floats, out: Floats) -> None:
     # Unsigned indices spare Numba's test for negative ones, which would stop the loops vectorising.
-    memory = weights.size - 1
-    samples = rows.shape[1]
-    padded = np.empty(memory + _TILE, rows.dtype)
-    for row in range(rows.shape[0]):
+    memory, samples = weights.size - 1, signal.shape[-1]
+    inputs, outputs = signal.ravel(), out.ravel()
+    padded = np.empty(memory + _TILE, signal.dtype)
+    grouped, newest = memory - memory % _GROUP, weights[memory]
+    for row in range(0, inputs.size, max(samples, 1)):
         padded[:memory] = 0
-        for start in range(0, samples, _TILE):
-            count = min(_TILE, samples - start)
-            x = rows[row, start : start + count]
-            y = out[row, start : start + count]
-            newest = weights[memory]
+        for start in range(row, row + samples, _TILE):
+            count = min(_TILE, row + samples - start)
+            x, y = inputs[start : start + count], outputs[start : start + count]
             for i in range(count):
                 padded[uint64(memory + i)] = x[i]
                 y[i] = newest * x[i]
-            grouped = memory - memory % _TAPS
-            for first in range(0, grouped, _TAPS):
-                w = weights[first:]
-                w0, w1, w2, w3, w4, w5, w6, w7 = w[0], w[1], w[2], w[3], w[4], w[5], w[6], w[7]
-                w8, w9, wa, wb, wc, wd, we, wf = w[8], w[9], w[10], w[11], w[12], w[13], w[14], w[15]
-                p = padded[first:]
-                for i in range(count):
-                    y[i] += (
-                        (w0 * p[i] + w1 * p[i + 1] + w2 * p[i + 2] + w3 * p[i + 3])
-                        + (w4 * p[i + 4] + w5 * p[i + 5] + w6 * p[i + 6] + w7 * p[i + 7])
-                        + (w8 * p[i + 8] + w9 * p[i + 9] + wa * p[i + 10] + wb * p[i + 11])
-                        + (wc * p[i + 12] + wd * p[i + 13] + we * p[i + 14] + wf * p[i + 15])
-                    )
+            for group in range(0, grouped, _GROUP):
+                for tap in range(group, group + _APART):
+                    w, p = weights[tap:], padded[tap:]
+                    w0, w1, w2, w3 = w[0], w[_APART], w[2 * _APART], w[3 * _APART]
+                    for i in range(count):
+                        a, b, c, d = p[i], p[i + _APART], p[i + 2 * _APART], p[i + 3 * _APART]
+                        y[i] = y[i] + w0 * a + w1 * b + w2 * c + w3 * d
             for tap in range(grouped, memory):
                 weight = weights[tap]
                 for i in range(count):

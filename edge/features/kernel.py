@@ -22,6 +22,7 @@ _OPTIONS: dict[str, Any] = {
 # Numba's cache does not notice changes in other files, so a helper stays in its kernel's file.
 helper = numba.njit(**_OPTIONS, forceinline=True)
 
+_FLOATS = {np.dtype("d"), np.dtype("f")}
 _dispatchers: list[Any] = []
 
 
@@ -54,17 +55,23 @@ def kernel(function: Callable[..., None]) -> Callable[..., None]:
     return call
 
 
+def as_signal(x: ArrayLike, shortest: int, needed_by: str) -> Floats:
+    """Contiguous, and float32 or float64."""
+    signal = np.asarray(x, order="C")
+    if signal.dtype not in _FLOATS:
+        if signal.dtype.kind not in "fiub":
+            raise ValueError(f"{needed_by} needs real numbers, not {signal.dtype}")
+        signal = signal.astype("f" if signal.dtype.char == "f" else "d")
+    if not signal.ndim or signal.shape[-1] < shortest:
+        samples = signal.shape[-1] if signal.ndim else 0
+        raise ValueError(f"{needed_by} needs at least {shortest} samples on the last axis, got {samples}")
+    return signal
+
+
 def as_rows(x: ArrayLike, shortest: int, needed_by: str) -> tuple[Floats, tuple[int, ...]]:
     """The signals as contiguous rows, and the leading shape to give the result."""
-    signal = np.asarray(x)
-    if signal.dtype.kind not in "fiub":
-        raise ValueError(f"{needed_by} needs real numbers, not {signal.dtype}")
-    shape = signal.shape
-    if not shape or shape[-1] < shortest:
-        samples = shape[-1] if shape else 0
-        raise ValueError(f"{needed_by} needs at least {shortest} samples on the last axis, got {samples}")
-    rows: Floats = np.ascontiguousarray(signal, "f" if signal.dtype.char == "f" else "d")
-    return rows if len(shape) == 2 else rows.reshape(math.prod(shape[:-1]), shape[-1]), shape[:-1]
+    signal = as_signal(x, shortest, needed_by)
+    return signal.reshape(-1, signal.shape[-1]), signal.shape[:-1]
 
 
 def check_rate(rate_hz: float) -> None:

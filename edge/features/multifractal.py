@@ -13,6 +13,7 @@ NAMES = ("width", "alpha_0", "asymmetry", "left width", "right width")
 SHORTEST = 64
 
 _SCALES = np.array([16, 32, 64, 128])
+_SLOPE = np.polyfit(np.log(_SCALES), np.eye(len(_SCALES)), 1)[0]  # the same when all scales are halved
 _Q = np.arange(-5.0, 6.0)
 _MULTIPLIED = 5  # whole q up to this size come from multiplication, far cheaper than pow()
 # A segment whose variance is this far under its scale's mean holds only rounding error: the
@@ -26,7 +27,13 @@ def mfdfa(x: ArrayLike, scales: ArrayLike, q: ArrayLike) -> Floats:
     Linear detrending, segments from both ends, and the logarithmic average at q = 0.
     A constant or non-finite signal gives NaN.
     """
-    return np.exp(_log_mfdfa(x, scales, q))
+    sizes, orders = np.ravel(scales).tolist(), np.ravel(q).astype(np.float64)
+    if not sizes or any(size < 3 or size % 1 for size in sizes):
+        raise ValueError(f"scales must be whole numbers of at least 3 samples, got {sizes}")
+    rows, leading = as_rows(x, int(max(sizes)), "mfdfa, for its largest scale,")
+    out = np.empty((len(rows), len(sizes), len(orders)))
+    _log_fluctuations(rows, np.array(sizes, np.int64), orders, out)
+    return np.exp(out, out=out).reshape(*leading, len(sizes), len(orders))
 
 
 def multifractal_features(x: ArrayLike) -> Floats:
@@ -36,24 +43,32 @@ def multifractal_features(x: ArrayLike) -> Floats:
     """
     rows, leading = as_rows(x, SHORTEST, "multifractal_features")
     scales = _SCALES // (1 if rows.shape[1] >= 256 else 2 if rows.shape[1] >= 128 else 4)
-    log_scale = np.log(scales) - np.log(scales).mean()
-    hurst = (log_scale / (log_scale @ log_scale)) @ _log_mfdfa(rows, scales, _Q)
-    alpha = np.gradient(_Q * hurst - 1, axis=-1)
-    alpha_0 = alpha[:, len(_Q) // 2]
-    left, right = alpha_0 - alpha.min(axis=-1), alpha.max(axis=-1) - alpha_0
-    width = left + right
-    asymmetry = (left - right) / np.where(width > 1e-9, width, np.inf)
-    return np.stack([width, alpha_0, asymmetry, left, right], axis=-1).reshape(*leading, len(NAMES))
+    log_fluctuations = np.empty((len(rows), len(scales), len(_Q)))
+    _log_fluctuations(rows, scales, _Q, log_fluctuations)
+    out = np.empty((len(rows), len(NAMES)))
+    _spectrum_features(log_fluctuations, out)
+    return out.reshape(*leading, len(NAMES))
 
 
-def _log_mfdfa(x: ArrayLike, scales: ArrayLike, q: ArrayLike) -> Floats:
-    sizes, orders = np.ravel(scales).tolist(), np.ravel(q).astype(np.float64)
-    if not sizes or any(size < 3 or size % 1 for size in sizes):
-        raise ValueError(f"scales must be whole numbers of at least 3 samples, got {sizes}")
-    rows, leading = as_rows(x, int(max(sizes)), "mfdfa, for its largest scale,")
-    out = np.empty((len(rows), len(sizes), len(orders)))
-    _log_fluctuations(rows, np.array(sizes, np.int64), orders, out)
-    return out.reshape(*leading, len(sizes), len(orders))
+@kernel
+def _spectrum_features(log_fluctuations: Floats, out: Floats) -> None:
+    """h(q) is the slope against the log of the scale, and alpha the derivative of q h(q) - 1."""
+    mass, last = np.empty(_Q.size), _Q.size - 1
+    for row in range(out.shape[0]):
+        for j in range(_Q.size):
+            hurst = 0.0
+            for s in range(_SLOPE.size):
+                hurst += _SLOPE[s] * log_fluctuations[row, s, j]
+            mass[j] = _Q[j] * hurst
+        least = most = alpha_0 = (mass[last // 2 + 1] - mass[last // 2 - 1]) / 2
+        for j in range(_Q.size):
+            below, above = max(j - 1, 0), min(j + 1, last)
+            alpha = (mass[above] - mass[below]) / (above - below)
+            least, most = np.minimum(least, alpha), np.maximum(most, alpha)
+        left, right = alpha_0 - least, most - alpha_0
+        asymmetry = (left - right) / (left + right if left + right > 1e-9 else np.inf)
+        for i, feature in enumerate((left + right, alpha_0, asymmetry, left, right)):
+            out[row, i] = feature
 
 
 @helper
@@ -71,28 +86,46 @@ def _fill_profile(x: Floats, profile: Floats) -> None:
 
 
 @helper
-def _fill_variances(profile: Floats, size: int, ramp: Floats, variances: Floats) -> None:
-    """Variance about the least-squares line, for each segment from the front and then from the back.
+def _fit_lines(profile: Floats, size: int, ramp: Floats, lines: Floats) -> None:
+    """Each segment's least-squares line, counted inwards from the front and from the back.
 
+    `lines` is (front, back) x (level, slope inwards, variance about the line) x segments.
     Taking the chord off first keeps the one-pass sums free of cancellation.
     """
-    count = variances.size // 2
     middle = (size - 1) / 2
     per_sample, per_step, per_spread = 1 / size, 1 / (size - 1), 12 / (size * (size * size - 1.0))
-    for segment in range(2 * count):
-        start = segment * size if segment < count else profile.size - (2 * count - segment) * size
-        first = profile[uint64(start)]
-        chord = (profile[uint64(start + size - 1)] - first) * per_step
-        total = moment = squares = 0.0
-        for i in range(size):
-            y = profile[uint64(start + i)] - first - chord * ramp[i]
-            total += y
-            moment += y * ramp[i]
-            squares += y * y
-        moment -= middle * total
-        variances[segment] = (
-            squares - total * total * per_sample - moment * moment * per_spread
-        ) * per_sample
+    for back in range(2):
+        for segment in range(profile.size // size):
+            start = profile.size - (segment + 1) * size if back else segment * size
+            first = profile[uint64(start)]
+            chord = (profile[uint64(start + size - 1)] - first) * per_step
+            total = moment = squares = 0.0
+            for i in range(size):
+                y = profile[uint64(start + i)] - first - chord * ramp[i]
+                total += y
+                moment += y * ramp[i]
+                squares += y * y
+            moment -= middle * total
+            mean, slope = total * per_sample, moment * per_spread
+            lines[back, 0, segment] = first + chord * middle + mean
+            lines[back, 1, segment] = (chord + slope) * (1 - 2 * back)
+            lines[back, 2, segment] = (squares - total * mean - moment * slope) * per_sample
+
+
+@helper
+def _join_lines(lines: Floats, half: int, count: int) -> None:
+    """The same for segments twice as long, from the lines of their halves and without the samples."""
+    spread = (half * half - 1.0) / 12
+    per_whole_spread = 1 / (2 * spread + half * half / 2)
+    for back in range(2):
+        levels, slopes, variances = lines[back, 0], lines[back, 1], lines[back, 2]
+        for segment in range(count):
+            a, b = uint64(2 * segment), uint64(2 * segment + 1)
+            rise = levels[b] - levels[a]
+            slope = (spread * (slopes[a] + slopes[b]) + half * rise / 2) * per_whole_spread
+            bends = spread * ((slopes[a] - slope) ** 2 + (slopes[b] - slope) ** 2)
+            variances[segment] = (variances[a] + variances[b] + bends) / 2 + (rise - slope * half) ** 2 / 4
+            levels[segment], slopes[segment] = levels[a] + rise / 2, slope
 
 
 @helper
@@ -139,22 +172,28 @@ def _log_power_mean(ratios: Floats, power: float, kept: float) -> float:
 def _log_fluctuations(rows: Floats, sizes: Indices, orders: Floats, out: Floats) -> None:
     samples = rows.shape[1]
     profile = np.empty(samples)
-    scratch = np.empty(samples)
-    ramp = np.arange(0.0, samples)
+    most = samples // sizes.min()
+    lines, scratch = np.empty((2, 3, most)), np.empty(2 * most)
+    ramp = np.arange(0.0, sizes.max())
     sums = np.empty(2 * _MULTIPLIED + 1)
     for row in range(rows.shape[0]):
         _fill_profile(rows[row], profile)
         for s in range(sizes.size):
-            ratios = scratch[: 2 * (samples // sizes[s])]
-            _fill_variances(profile, sizes[s], ramp, ratios)
+            count = samples // sizes[s]
+            if s and sizes[s] == 2 * sizes[s - 1]:
+                _join_lines(lines, sizes[s - 1], count)
+            else:
+                _fit_lines(profile, sizes[s], ramp, lines)
             mean = 0.0
-            for i in range(ratios.size):
-                mean += ratios[i] / ratios.size
+            for i in range(count):
+                mean += (lines[0, 2, i] + lines[1, 2, i]) / (2 * count)
             if not 0 < mean < np.inf:
                 out[row, s] = np.nan
                 continue
-            for i in range(ratios.size):
-                ratios[i] /= mean
+            ratios = scratch[: 2 * count]
+            for back in range(2):
+                for i in range(count):
+                    ratios[uint64(back * count + i)] = lines[back, 2, i] / mean
             _power_sums(ratios, sums)
             kept, log_mean = sums[_MULTIPLIED], math.log(mean)
             for j in range(orders.size):

@@ -1,5 +1,6 @@
 """What is measured on each window. Training and the gateway both come through here."""
 
+import functools
 from dataclasses import dataclass
 from typing import Literal
 
@@ -8,16 +9,11 @@ import numpy as np
 from kingpost.edge.arrays import Floats, Indices, Mask
 from kingpost.edge.features.fractal import fractal_dimensions
 from kingpost.edge.features.fractional import MEMORY, gl_derivative
+from kingpost.edge.features.kernel import kernel
+from kingpost.edge.features.levels import unit_rms
 from kingpost.edge.features.multifractal import multifractal_features
-from kingpost.edge.features.spectrum import (
-    Transforms,
-    band_means,
-    cross_spectra,
-    log_spectrum,
-    short_transforms,
-    whiten,
-    without_lines,
-)
+from kingpost.edge.features.spectrum import band_means, log_spectrum, whiten, without_lines
+from kingpost.edge.features.transforms import Transforms, cross_spectra, short_transforms
 
 Family = Literal["fractal", "multifractal", "spectrum"]
 
@@ -43,12 +39,6 @@ class FeatureSpec:
     def bin_hz(self) -> float:
         return self.rate_hz / self.segment
 
-    @property
-    def cross_edges(self) -> Indices:
-        return np.unique(np.geomspace(self.first_bin + 1, self.last_bin, _CROSS_BANDS + 1).round()).astype(
-            int
-        )
-
 
 @dataclass(frozen=True, eq=False)
 class Features:
@@ -64,9 +54,9 @@ class Features:
 def extract(spec: FeatureSpec, accel_g: Floats) -> Features:
     """From channels x samples. A channel that is flat or not finite counts as silence."""
     x, rms_g, transforms = _prepared(spec, accel_g)
-    spectrum, tones = log_spectrum(transforms, spec.window / spec.segment)
-    if spec.pooled:
-        x /= np.where(rms_g > 0, rms_g, 1)[:, None]  # or Box would read louder traffic as a change
+    spectrum, tones = log_spectrum(transforms, spec.last_bin, spec.window / spec.segment)
+    if not spec.pooled:  # otherwise Box would read louder traffic as a change
+        x *= rms_g[:, None]
     dimensions = fractal_dimensions(_pieces(x, spec.slot), spec.rate_hz)
     multifractal: Floats = np.empty((len(x), 0))
     if "multifractal" in spec.families:
@@ -75,20 +65,26 @@ def extract(spec: FeatureSpec, accel_g: Floats) -> Features:
         pieces = max(1, round(derivative.shape[1] / max(spec.segment, 512)))
         multifractal = _pool(multifractal_features(_pieces(derivative, derivative.shape[1] // pieces)))
     fractal = _pool(dimensions) if spec.pooled else dimensions.reshape(len(x), -1)
-    return Features(fractal, multifractal, spectrum, tones, cross_spectra(transforms, spec.cross_edges))
+    cross = cross_spectra(transforms, _cross_edges(spec.first_bin, spec.last_bin))
+    return Features(fractal, multifractal, spectrum, tones, cross)
 
 
 def window_spectrum(spec: FeatureSpec, accel_g: Floats) -> Floats:
     """As `extract` gives it, without the other features."""
-    return log_spectrum(_prepared(spec, accel_g)[2], spec.window / spec.segment)[0]
+    return log_spectrum(_prepared(spec, accel_g)[2], spec.last_bin, spec.window / spec.segment)[0]
 
 
 def _prepared(spec: FeatureSpec, accel_g: Floats) -> tuple[Floats, Floats, Transforms]:
-    x = np.array(accel_g, np.float64, order="C")
-    x[~np.isfinite(x).all(axis=-1)] = 0
-    x -= x.mean(axis=-1, keepdims=True)
-    rms_g = np.sqrt(np.einsum("cn,cn->c", x, x) / spec.window)
-    return x, rms_g, short_transforms(x / (rms_g.max() or 1), spec.segment, spec.last_bin)
+    """Each channel at unit RMS; its RMS; and its transforms, with the loudest channel at unit RMS."""
+    x, rms_g = unit_rms(accel_g)
+    transforms = short_transforms(x, spec.segment)
+    transforms.view(np.float32)[:] *= (rms_g / (rms_g.max() or 1)).astype(np.float32)[:, None, None]
+    return x, rms_g, transforms
+
+
+@functools.lru_cache(maxsize=4)
+def _cross_edges(first: int, last: int) -> Indices:
+    return np.unique(np.geomspace(first + 1, last, _CROSS_BANDS + 1).round()).astype(np.int64)
 
 
 def network_inputs(spec: FeatureSpec, features: Features, near_modes: Mask) -> list[Floats]:
@@ -109,6 +105,17 @@ def _pieces(x: Floats, size: int) -> Floats:
 
 def _pool(values: Floats) -> Floats:
     """The mean over slots, leaving out any slot in which a coarse converter never moved."""
-    finite = np.isfinite(values)
-    with np.errstate(invalid="ignore"):
-        return np.where(finite, values, 0).sum(axis=1) / finite.sum(axis=1)
+    out = np.empty((len(values), values.shape[2]))
+    _finite_means(values, out)
+    return out
+
+
+@kernel
+def _finite_means(values: Floats, out: Floats) -> None:
+    for c in range(values.shape[0]):
+        for feature in range(values.shape[2]):
+            total = count = 0.0
+            for value in values[c, :, feature]:
+                if abs(value) < np.inf:
+                    total, count = total + value, count + 1
+            out[c, feature] = total / count

@@ -9,8 +9,9 @@ import numpy as np
 
 from kingpost.edge.arrays import Floats, Indices, Mask
 from kingpost.edge.features.fractional import MEMORY, gl_derivative
+from kingpost.edge.features.levels import unit_rms
 from kingpost.edge.features.multifractal import NAMES, multifractal_features
-from kingpost.edge.features.spectrum import tapered_transform
+from kingpost.edge.features.transforms import tapered_transforms
 
 MAP_WIDTH = len(NAMES) + 1
 # What each band holds: the log power of its two halves; its log ratio to the next channel's power; then
@@ -38,8 +39,8 @@ class StreamSpec:
 
 def streams(spec: StreamSpec, accel_g: Floats) -> Floats:
     """(..., channels, samples) gives (..., rows, width). Only the ratios depend on a gain."""
-    x, rms_g = _unit_rms(np.nan_to_num(accel_g[..., spec.rows, :], posinf=0, neginf=0).astype(np.float64))
-    derivative, _ = _unit_rms(gl_derivative(x, 1.0, spec.order)[..., MEMORY:])
+    x, rms_g = unit_rms(accel_g[..., spec.rows, :])
+    derivative, _ = unit_rms(gl_derivative(x, 1.0, spec.order)[..., MEMORY:])
     parts = [derivative[..., : spec.samples], multifractal_features(derivative), np.ones((*x.shape[:-1], 1))]
     if spec.bands:
         parts.append(_bands(spec, x, rms_g).reshape(*x.shape[:-1], -1))
@@ -56,20 +57,14 @@ def blank(x: Floats, present: Mask, partners: Indices) -> Floats:
     return x * there(present, partners)
 
 
-def _unit_rms(x: Floats) -> tuple[Floats, Floats]:
-    x = x - x.mean(axis=-1, keepdims=True)
-    rms = np.sqrt(np.einsum("...n,...n->...", x, x) / x.shape[-1])[..., None] + 1e-100
-    return x / rms, rms
-
-
 def _bands(spec: StreamSpec, x: Floats, rms_g: Floats) -> Floats:
     """One transform of the whole window resolves more than overlapping segments would."""
-    bins = tapered_transform(x)[..., 1 : 1 + spec.bands * spec.band_bins]
+    bins = tapered_transforms(x, x.shape[-1])[..., 0, 1 : 1 + spec.bands * spec.band_bins]
     bins = bins.reshape(*x.shape[:-1], spec.bands, spec.band_bins)
     halves = (bins.real**2 + bins.imag**2).reshape(*bins.shape[:-1], 2, -1).sum(axis=-1) + 1e-20
     log_halves, power = np.log(halves), halves.sum(axis=-1, keepdims=True)
     log_halves -= log_halves.mean(axis=(-2, -1), keepdims=True)
-    log_power = np.log(power) + 2 * np.log(rms_g[..., None])
+    log_power = np.log(power) + 2 * np.log(rms_g[..., None, None] + 1e-100)
     bins = bins / np.sqrt(power)
     coherency = [np.einsum("...k,...k->...", bins, np.roll(bins.conj(), -step, axis=-3)) for step in (1, 2)]
     ratio = log_power - np.roll(log_power, -1, axis=-3)

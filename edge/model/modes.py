@@ -7,12 +7,13 @@ import numpy as np
 
 from kingpost.edge.alarm.frost import MOST_UNEVEN
 from kingpost.edge.arrays import Floats, Mask
-from kingpost.edge.features.kernel import kernel
+from kingpost.edge.features.kernel import helper, kernel
 from kingpost.edge.features.spec import FeatureSpec
 
 # A shift is 100 ln(f / f_baseline): a percentage, near enough.
 # The range takes in a hard frost, and damage that follows the thaw of a frozen baseline.
-SHIFTS = np.arange(-26.0, 20.1, 0.25)
+_STEP = 0.25
+SHIFTS = np.arange(-26.0, 20.1, _STEP)
 
 _LOBES = 4  # of the Lanczos kernel that carries a correlation from whole bins to SHIFTS
 _COST_PER_SHIFT = 0.03  # in the units of the correlation
@@ -88,7 +89,8 @@ class Tracker:
         visible = (heights > _LEAST_MATCH * expected) & (expected > _LEAST_SHARE * self._match.sum(axis=1))
         visible &= (heights > _CLEAR_OF_NOISE * self._noise) & (np.abs(shifts) <= self._reach)
         shifts = np.where(visible, shifts - [mode.usual_shift for mode in self._modes], np.nan)
-        if visible.sum() >= 3:  # damage may lower one mode alone, but nothing lifts one alone
+        if visible.sum() >= 3 and (shifts > _LONE_RISE).any():
+            # Damage may lower one mode alone, but nothing lifts one alone.
             shifts[shifts > _LONE_RISE + MOST_UNEVEN * max(0, np.median(shifts[visible]))] = np.nan
         return shifts
 
@@ -117,31 +119,38 @@ def _correlate(spectrum: Floats, template: Floats, first: int, out: Floats) -> N
                     target[i] += template[channel, tap] * source[i]
 
 
+@helper
+def _difference_cost(above: int) -> float:
+    return _COST_PER_DIFFERENCE * max(0.0, _STEP * abs(above) - _FREE_DIFFERENCE)
+
+
 @kernel
 def _best_path(fits: Floats, gaps: Floats, shifts: Floats, heights: Floats) -> None:
     """Viterbi over the modes. Neighbours may close at most two thirds of the gap between them."""
     modes, steps = fits.shape
-    came_from = np.zeros((modes, steps), np.int64)
-    total = fits[0] - _COST_PER_SHIFT * np.abs(SHIFTS)
-    for mode in range(1, modes):
-        previous = total.copy()
-        for step in range(steps):
-            best = -np.inf
-            for before in range(steps):
-                difference = SHIFTS[before] - SHIFTS[step]
-                if difference > gaps[mode - 1] * 2 / 3:
-                    break
-                value = previous[before] - _COST_PER_DIFFERENCE * max(0.0, abs(difference) - _FREE_DIFFERENCE)
-                if value > best:
-                    best, came_from[mode, step] = value, before
-            total[step] = best + fits[mode, step] - _COST_PER_SHIFT * abs(SHIFTS[step])
-    step = int(np.argmax(total))
+    totals, closable = np.zeros((modes, steps)), np.zeros(modes, np.int64)
+    for mode in range(modes):
+        if mode:
+            closable[mode - 1] = min(steps - 1, int(gaps[mode - 1] * 2 / 3 / _STEP))
+            totals[mode] = -np.inf
+            for above in range(1 - steps, closable[mode - 1] + 1):  # the mode before, in steps
+                target, source = totals[mode, max(0, -above) :], totals[mode - 1, max(0, above) :]
+                for i in range(steps - abs(above)):
+                    best, value = target[i], source[i] - _difference_cost(above)
+                    target[i] = value if value > best else best
+        for i in range(steps):
+            totals[mode, i] += fits[mode, i] - _COST_PER_SHIFT * abs(SHIFTS[i])
+    step = steps - 1
     for mode in range(modes - 1, -1, -1):
+        best, following = -np.inf, step
+        for i in range(min(steps, following + closable[mode] + 1)):
+            value = totals[mode, i] - (_difference_cost(i - following) if mode < modes - 1 else 0)
+            if value > best:
+                best, step = value, i
         fit, top = fits[mode], step
         while 0 < top < steps - 1 and max(fit[top - 1], fit[top + 1]) > fit[top]:  # the costs bias no peak
             top += 1 if fit[top + 1] > fit[top - 1] else -1
         shifts[mode], heights[mode] = np.nan, fit[top]
         if 0 < top < steps - 1:
             bend = min(fit[top - 1] - 2 * fit[top] + fit[top + 1], -1e-12)
-            shifts[mode] = SHIFTS[top] + (SHIFTS[1] - SHIFTS[0]) * (fit[top - 1] - fit[top + 1]) / (2 * bend)
-        step = came_from[mode, step]
+            shifts[mode] = SHIFTS[top] + _STEP * (fit[top - 1] - fit[top + 1]) / (2 * bend)

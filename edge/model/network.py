@@ -73,6 +73,6 @@ def log_errors(
 
 def _without_worst_regions(squares: Floats) -> Floats:
     """A machine that starts, stops or moves changes one region of the spectrum; damage changes many."""
-    edges = np.linspace(0, squares.shape[-1], _REGIONS + 1).astype(int)
-    regions = np.add.reduceat(squares, edges[:-1], axis=-1) / np.diff(edges)
+    edges = np.arange(_REGIONS + 1) * squares.shape[-1] // _REGIONS
+    regions = np.add.reduceat(squares, edges[:-1], axis=-1) / (edges[1:] - edges[:-1])
     return np.sort(regions, axis=-1)[..., :-_REGIONS_LEFT_OUT].mean(axis=-1)

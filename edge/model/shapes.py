@@ -12,7 +12,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kingpost.edge.arrays import Floats, Mask
-from kingpost.edge.features.spectrum import Transforms, tapered_transform
+from kingpost.edge.features.kernel import kernel
+from kingpost.edge.features.transforms import Transforms, tapered_transforms
 
 # A change of gain is removed to first order only, which leaves up to this share of its error.
 _LEFT_BY_GAIN = 0.1
@@ -27,10 +28,10 @@ class Grid:
 
     def transforms(self, accel_g: Floats) -> Transforms:
         """Of channels x samples: segments x channels x bands x bins, the largest being 1."""
-        channels, count = len(accel_g), accel_g.shape[1] // self.segment
-        pieces = accel_g[:, : count * self.segment].reshape(channels, count, -1).swapaxes(0, 1)
-        bins = tapered_transform(pieces)[..., self.first_bin : self.first_bin + self.bands * self.band_bins]
-        return bins.reshape(count, channels, self.bands, -1) / np.float32(np.abs(bins).max() or 1)
+        last = self.first_bin + self.bands * self.band_bins
+        bins = tapered_transforms(accel_g, self.segment)[..., self.first_bin : last].swapaxes(0, 1)
+        scaled = np.multiply(bins, np.float32(1 / (np.abs(bins).max() or 1)), order="C")
+        return scaled.reshape(*bins.shape[:2], self.bands, -1)
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,18 +65,45 @@ class Residuals:
 
 def residuals(transforms: Transforms, vectors: NDArray[Any]) -> Residuals:
     """`vectors` has unit length across the channels."""
-    motion = (transforms * vectors.conj()).sum(axis=1, keepdims=True)
-    left = transforms - vectors * motion
-    power = (motion.real**2 + motion.imag**2).sum(axis=(0, 1))
+    channels, bands, band_bins = vectors.shape
+    along, power, rest = (
+        np.zeros((channels, bands)),
+        np.zeros((bands, band_bins), np.float32),
+        np.zeros(bands),
+    )
+    _take_out(np.ascontiguousarray(transforms), np.ascontiguousarray(vectors), along, power, rest)
     energy = power.sum(axis=-1, dtype=np.float64) + 1e-30
-    rest = (left.real**2 + left.imag**2).sum(axis=(0, 1, 3), dtype=np.float64) + 1e-12 * energy
+    rest += 1e-12 * energy
     scale = 1 / np.sqrt(energy * rest)
-    real = vectors.real.swapaxes(0, 1)  # bands x channels x bins
-    weighted = real * power[:, None]
-    by_gain = weighted.sum(axis=-1)[..., None] * np.eye(len(vectors))
+    weighted = vectors.real.swapaxes(0, 1) * power[:, None]  # bands x channels x bins
+    by_gain = weighted.sum(axis=-1)[..., None] * np.eye(channels)
     by_gain -= weighted @ (np.abs(vectors) ** 2).transpose(1, 2, 0)
-    along = (left * motion.conj()).real.sum(axis=(0, 3)) * scale
-    return Residuals(along, energy / rest, by_gain.swapaxes(0, 1) * scale[:, None])
+    return Residuals(along * scale, energy / rest, by_gain.swapaxes(0, 1) * scale[:, None])
+
+
+@kernel
+def _take_out(
+    transforms: Transforms, vectors: Transforms, along: Floats, power: Floats, rest: Floats
+) -> None:
+    """Summed over segments: what is left in step with the motion, the motion's power, and all left."""
+    channels, bands, band_bins = vectors.shape
+    motion = np.empty(band_bins, np.complex64)
+    for values in transforms:
+        for band in range(bands):
+            motion[:] = 0
+            for c in range(channels):
+                for i in range(band_bins):
+                    motion[i] += values[c, band, i] * vectors[c, band, i].conjugate()
+            for i in range(band_bins):
+                power[band, i] += motion[i].real ** 2 + motion[i].imag ** 2
+            for c in range(channels):
+                in_step = squares = np.float32(0)
+                for i in range(band_bins):
+                    left = values[c, band, i] - vectors[c, band, i] * motion[i]
+                    in_step += left.real * motion[i].real + left.imag * motion[i].imag
+                    squares += left.real**2 + left.imag**2
+                along[c, band] += in_step
+                rest[band] += squares
 
 
 def change(found: Residuals, weights: Floats) -> Change:

@@ -11,7 +11,7 @@ import numpy as np
 from kingpost.edge.arrays import Floats, Mask
 from kingpost.edge.features.kernel import kernel
 from kingpost.edge.features.spec import FeatureSpec
-from kingpost.edge.features.spectrum import whole_transform
+from kingpost.edge.features.transforms import whole_transform
 from kingpost.edge.model.modes import Mode
 from kingpost.hw.samples import Samples
 
@@ -30,16 +30,21 @@ def sharpness(
     that is unlike the baseline's shape. The second is from weaker mixes, which should hold only noise.
     """
     found = np.zeros((len(modes), 2))
-    transform = whole_transform(accel_g[usable])
-    for out, mode, shift in zip(found, modes, shifts.tolist(), strict=True):
+    transform, bands = whole_transform(accel_g[usable]), {}
+    for j, (mode, shift) in enumerate(zip(modes, shifts.tolist(), strict=True)):
         if not math.isnan(shift) and mode.frequency_hz * spec.window_s >= _LEAST_CYCLES:
             centre = mode.frequency_hz * math.exp(shift / 100) * spec.window_s
             reach = mode.template.shape[1] / 2 * spec.window / spec.segment + _GUARD + _FLANK
-            band = transform[:, max(1, round(centre - reach)) : round(centre + reach) + 1]
-            shape = mode.shape[usable]
-            views = np.array([band, band - np.outer(shape / (shape @ shape + 1e-9), shape @ band)])
-            mixes = np.linalg.eigh(views @ views.conj().swapaxes(1, 2))[1][..., : -_MIXES - 1 : -1]
-            _sharpest(np.abs(mixes.conj().swapaxes(1, 2) @ views), out)
+            bands[j] = transform[:, max(1, round(centre - reach)) : round(centre + reach) + 1].astype(complex)
+    if not bands:
+        return found
+    shapes = np.array([modes[j].shape for j in bands])[:, usable, None]
+    unlike = np.eye(len(transform)) - shapes * shapes.mT / (shapes.mT @ shapes + 1e-9)
+    powers = np.array([band @ band.conj().T for band in bands.values()])
+    other, own = np.linalg.eigh([unlike @ powers @ unlike, powers])[1]
+    mixes = np.concatenate([unlike @ other[..., -1:], own[..., : -_MIXES - 1 : -1]], axis=-1).conj().mT
+    for (j, band), mix in zip(bands.items(), mixes, strict=True):
+        _sharpest(np.abs(mix @ band), found[j])
     return found
 
 
@@ -56,13 +61,12 @@ class Sightings:
 
 @kernel
 def _sharpest(amplitudes: Floats, out: Floats) -> None:
-    """From (all, unlike the shape) x mixes x bins."""
+    """From mixes x bins. The first two mixes may hold the mode's own peak."""
     reach = _GUARD + _FLANK
-    for view in range(2):
-        for mix in range(1 if view else amplitudes.shape[1]):
-            row, slot = amplitudes[view, mix], min(mix, 1)
-            for i in range(reach - 1, row.size - reach + 1):
-                flanks = 1e-30
-                for j in range(_GUARD, reach):
-                    flanks += row[i - j] + row[i + j]
-                out[slot] = max(out[slot], (2 * _FLANK * row[i] / flanks) ** 2)
+    for mix in range(amplitudes.shape[0]):
+        row, slot = amplitudes[mix], int(mix >= 2)
+        for i in range(reach - 1, row.size - reach + 1):
+            flanks = 1e-30
+            for j in range(_GUARD, reach):
+                flanks += row[i - j] + row[i + j]
+            out[slot] = max(out[slot], (2 * _FLANK * row[i] / flanks) ** 2)

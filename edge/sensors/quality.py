@@ -1,6 +1,7 @@
 """Faults that show in one channel alone."""
 
 import math
+import statistics
 from dataclasses import dataclass
 
 import numpy as np
@@ -101,8 +102,9 @@ def cut_off(spec: FeatureSpec, spectrum: Floats, usual: Floats) -> bool:
     if top.start <= edge:
         return False
     fall = spectrum[:, edge - 3 : edge].mean(axis=1) - spectrum[:, top].mean(axis=1)
-    strange = np.abs(whiten(spectrum) - usual)[:, edge:].max(axis=1)
-    return bool(np.median(fall) > _CLIFF and np.median(strange) > _STRANGE)
+    if not statistics.median(fall.tolist()) > _CLIFF:
+        return False
+    return bool(np.median(np.abs(whiten(spectrum) - usual)[:, edge:].max(axis=1)) > _STRANGE)
 
 
 def counts_up(samples: Floats) -> Mask:

@@ -20,7 +20,11 @@ class Shortfall:
 
     def explains(self, shifts: Floats, percent: float) -> bool:
         """Whether skipping could have lowered the modes this far, given how far the count falls short."""
-        self._recent.append(np.nan_to_num(shifts))
+        self._recent.append(shifts)
         if percent < _LEAST_PERCENT:
             return False
-        return bool(_LEAST_SHARE < -np.median(self._recent, axis=0).min(initial=0) / percent < _MOST_SHARE)
+        return bool(
+            _LEAST_SHARE
+            < -np.median(np.nan_to_num(self._recent), axis=0).min(initial=0) / percent
+            < _MOST_SHARE
+        )

@@ -51,11 +51,13 @@ def diagnose(wiring: Wiring, cross: Floats, usable: Mask) -> list[Miswiring]:
     live = np.flatnonzero(usable)
     if len(live) < 2:
         return []
-    cross, mean, spread = (matrix[:, live][:, :, live] for matrix in (cross, wiring.mean, wiring.spread))
+    mean, spread = wiring.mean, wiring.spread
+    if not usable.all():
+        cross, mean, spread = (matrix[:, live][:, :, live] for matrix in (cross, mean, spread))
     seen = signature(cross)
-    alike = (np.abs(seen) > COPY_COHERENCE).mean(axis=0) >= 0.5
-    copies = np.argwhere(np.triu(alike & (np.abs(mean).mean(axis=0) < 0.98), 1))
-    if len(copies):
+    alike = 2 * (np.abs(seen) > COPY_COHERENCE).sum(axis=0) >= len(seen)
+    np.fill_diagonal(alike, False)
+    if alike.any() and len(copies := np.argwhere(np.triu(alike & (np.abs(mean).mean(axis=0) < 0.98)))):
         return [Miswiring((int(a), int(b)), "the same signal (one is a copy)") for a, b in live[copies]]
     if (loose := _unrelated(seen, mean)) is not None:
         return [Miswiring((int(live[loose]),), "dead or loose (it no longer moves with the others)")]
@@ -96,7 +98,8 @@ def _unrelated(seen: Floats, mean: Floats) -> int | None:
 def _deviation(seen: Floats, mean: Floats) -> Floats:
     deviation = seen - mean
     level = np.einsum("...cc->...c", deviation)
-    level -= np.median(level, axis=-1, keepdims=True)
+    ordered, middle = np.sort(level), level.shape[-1] // 2
+    level -= (ordered[..., middle, None] + ordered[..., -1 - middle, None]) / 2
     return deviation
 
 

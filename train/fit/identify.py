@@ -18,7 +18,8 @@ from kingpost.edge.alarm.drift import HOUR_S
 from kingpost.edge.alarm.machine import HORIZONS
 from kingpost.edge.arrays import Floats, Indices, Mask
 from kingpost.edge.features.spec import FeatureSpec
-from kingpost.edge.features.spectrum import WHITENING_BINS, Transforms, whiten, whole_transform
+from kingpost.edge.features.spectrum import WHITENING_BINS, whiten
+from kingpost.edge.features.transforms import Transforms, whole_transform
 from kingpost.edge.model.modes import SHIFTS, Mode, Tracker
 from kingpost.edge.model.tones import sharpness
 from kingpost.train.data.baseline import Baseline
