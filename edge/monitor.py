@@ -8,13 +8,14 @@ from kingpost.edge.alarm import wording
 from kingpost.edge.alarm.machine import Alarm
 from kingpost.edge.alarm.spec import Evidence
 from kingpost.edge.model.classifier import Opinion
-from kingpost.edge.model.detector import Detector
+from kingpost.edge.model.detector import Assessment, Detector
 from kingpost.edge.model.location import Locator
 from kingpost.edge.model.tones import Sightings
 from kingpost.edge.sensors.shortfall import Shortfall
 from kingpost.edge.timeline import Moment
 from kingpost.edge.verdict import Classified, Verdict
-from kingpost.edge.windows import Window, Windower
+from kingpost.edge.windows import Gap, Window, Windower
+from kingpost.edge.workers import spread
 from kingpost.hw.recordings import Recording
 from kingpost.hw.samples import Block
 
@@ -26,7 +27,6 @@ class Monitor:
 
     def __init__(self, detector: Detector) -> None:
         self._detector, self._manifest = detector, detector.manifest
-        self._rate_hz = self._manifest.features.rate_hz
         self.window_s = self._manifest.features.window_s
         self.alarm = Alarm(self._manifest.alarm)
         self.moment = Moment()
@@ -34,40 +34,63 @@ class Monitor:
         self._miswirings = Sightings(len(self._manifest.channels.used))
         self._locator = Locator(self._manifest.channels)
         self._shortfall, self._skipping = Shortfall(), False
-        self.begin([], lambda _: None)
+        self.begin([], _dater(None))
 
     def columns(self, origin: object, names: tuple[str, ...], rate_hz: float) -> list[int]:
         return self._manifest.channels.columns(origin, names, rate_hz, "the model")
 
     def begin(self, columns: list[int], dater: Dater, start_s: float = 0.0) -> None:
-        self._windower = Windower(self._manifest.features.window, self._rate_hz, columns)
+        self._windower = self._new_windower(columns)
         self._dater = dater
         self._judged_s = start_s
         self._gap_told_s = -np.inf
 
     def feed(self, block: Block) -> Iterator[Verdict]:
         for item in self._windower.feed(block):
-            if isinstance(item, Window):
-                yield self._judge(item)
-            elif item.end_s - self._gap_told_s >= self.window_s:
-                self._gap_told_s = item.end_s  # a bad cable must not flood the log
-                yield self._blind(item.start_s, item.end_s, f"gap: {item.cause}")
+            yield from self._verdicts(item, self._assess(item))
 
     def score(self, recording: Recording) -> Iterator[Verdict]:
-        started_s = recording.started_s
-        columns = self.columns(recording.path, recording.channels, recording.rate_hz)
-        self.begin(columns, lambda into_s: None if started_s is None else started_s + into_s)
-        for block in recording.blocks():
-            yield from self.feed(block)
+        return (verdict for _, verdict in self.score_all([recording]))
+
+    def score_all(self, recordings: list[Recording], cores: int = 1) -> Iterator[tuple[int, Verdict]]:
+        """Each verdict with its recording's number. They are the same on any number of cores."""
+        # A mismatch is told before any verdict.
+        columns = [self.columns(item.path, item.channels, item.rate_hz) for item in recordings]
+        items = (
+            ((number, item), item)
+            for number, recording in enumerate(recordings)
+            for item in self._new_windower(columns[number]).cut(recording.blocks())
+        )
+        current = None
+        for (number, item), seen in spread(self._assess, items, cores):
+            if number != current:
+                current = number
+                self.begin(columns[number], _dater(recordings[number].started_s))
+            for verdict in self._verdicts(item, seen):
+                yield number, verdict
 
     def silence(self, reason: str) -> Verdict:
         return self._blind(self._windower.received_s, self._windower.received_s, reason)
 
-    def _judge(self, window: Window) -> Verdict:
+    def _new_windower(self, columns: list[int]) -> Windower:
+        return Windower(self._manifest.features.window, self._manifest.features.rate_hz, columns)
+
+    def _assess(self, item: Window | Gap) -> Assessment | None:
+        if isinstance(item, Gap) or item.rate_fault:
+            return None
+        return self._detector.assess(item.accel_g, item.temperature_c, item.sensed)
+
+    def _verdicts(self, item: Window | Gap, seen: Assessment | None) -> Iterator[Verdict]:
+        if isinstance(item, Window):
+            yield self._judge(item, seen)
+        elif item.end_s - self._gap_told_s >= self.window_s:
+            self._gap_told_s = item.end_s  # a bad cable must not flood the log
+            yield self._blind(item.start_s, item.end_s, f"gap: {item.cause}")
+
+    def _judge(self, window: Window, seen: Assessment | None) -> Verdict:
         start_s, end_s = window.start_s, window.end_s
-        if window.rate_fault:
+        if seen is None:
             return self._blind(start_s, end_s, f"sensor fault: {window.rate_fault}")
-        seen = self._detector.assess(window.accel_g, window.temperature_c, window.sensed)
         if seen.score is None:
             return self._blind(start_s, end_s, f"sensor fault: {wording.join(*seen.faults)}", window.source)
         explained = self._shortfall.explains(seen.shifts, window.shortfall) and not self.alarm.latched
@@ -136,3 +159,7 @@ class Monitor:
             salient = [self._manifest.channels.used[c] for c in opinion.salient]
             return Classified(opinion.label, round(opinion.damage_index, 4), salient or None)
         return Classified() if self._manifest.classifier else None
+
+
+def _dater(started_s: float | None) -> Dater:
+    return lambda into_s: None if started_s is None else started_s + into_s

@@ -1,14 +1,16 @@
 """Blocks become gap-free windows at the model's rate. Nothing is interpolated across a gap."""
 
+import functools
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
+from kingpost.edge.arrays import Mask
 from kingpost.edge.channels import too_slow
 from kingpost.edge.resampling import resample
-from kingpost.edge.sensors.quality import AS_IS, Sensed
+from kingpost.edge.sensors.quality import Sensed
 from kingpost.edge.sensors.repeats import Repeats
 from kingpost.hw.clock import SampleTimes
 from kingpost.hw.errors import InputError
@@ -23,15 +25,34 @@ _RATE_JUMP = 0.01  # a measured rate moves by less from one block to the next
 
 @dataclass(frozen=True, eq=False)
 class Window:
-    accel_g: Samples  # channels x samples
+    """It is resampled only when its samples are asked for, and so in the process that needs them."""
+
+    source: Block  # all channels as sensed; windowed again, it gives this very window
+    columns: list[int]
+    size: int
+    rate_hz: float  # the model's
     start_s: float  # from the stream's first sample
     end_s: float
     temperature_c: float | None
-    lost_s: float = 0.0  # missing just before it, where the gap cut no window short
-    sensed: Sensed = AS_IS
-    rate_fault: str | None = None
-    shortfall: float = 0.0  # per cent of the samples expected, which may have been skipped unseen
-    source: Block | None = None  # all channels as sensed; windowed again, it gives this very window
+    lost_s: float  # missing just before it, where the gap cut no window short
+    repeated: Mask
+    rate_fault: str | None
+    shortfall: float  # per cent of the samples expected, which may have been skipped unseen
+
+    @functools.cached_property
+    def sensed_g(self) -> Samples:
+        """Channels x samples, at the source's rate."""
+        return np.ascontiguousarray(self.source.accel_g.T[self.columns])
+
+    @functools.cached_property
+    def accel_g(self) -> Samples:
+        """The same, at the model's rate."""
+        step = self.source.rate_hz / self.rate_hz
+        return self.sensed_g if step == 1 else resample(self.sensed_g, step, self.size)
+
+    @property
+    def sensed(self) -> Sensed:
+        return Sensed(self.repeated, None if self.source.rate_hz == self.rate_hz else self.sensed_g)
 
 
 @dataclass(frozen=True)
@@ -92,14 +113,18 @@ class Windower:
                 self._start()
                 yield window
 
+    def cut(self, blocks: Iterable[Block]) -> Iterator[Window | Gap]:
+        return (item for block in blocks for item in self.feed(block))
+
+    def windows(self, blocks: Iterable[Block]) -> Iterator[Window]:
+        return (item for item in self.cut(blocks) if isinstance(item, Window))
+
     def _window(self, last: Block, rate_hz: float, needed: int, end_s: float) -> Window:
         low, high = _BELIEVABLE_C
         readings = np.concatenate(self._temperatures_c)
         readings = readings[(readings > low) & (readings < high)]
         celsius = round(float(readings.mean(dtype=np.float64)), 2) if readings.size else None
         rows_g = np.concatenate(self._parts, dtype=np.float32)[:needed]
-        sensed_g = np.ascontiguousarray(rows_g.T[self._columns])
-        as_sensed = rate_hz == self._rate_hz
         rate_fault = self._rate_fault if self._doubted > _MOST_DOUBTED * self._filled else last.rate_fault
         # A model trained on this very sensor knows its clock better than the rate stated for it does.
         usual_hz = last.expected_hz and (
@@ -107,22 +132,19 @@ class Windower:
         )
         if too_slow(rate_hz, self._rate_hz):
             rate_fault = f"sample rate too low ({rate_hz:.4g} Hz, and the model needs {self._rate_hz:g} Hz)"
+        steady_c = None if celsius is None else np.broadcast_to(np.float32(celsius), needed)
         return Window(
-            sensed_g if as_sensed else resample(sensed_g, rate_hz / self._rate_hz, self._size),
+            Block(rows_g, rate_hz, self._index, temperature_c=steady_c, replayed=last.replayed),
+            self._columns,
+            self._size,
+            self._rate_hz,
             self._start_s,
             end_s,
             celsius,
             self._lost_s,
-            Sensed(self._repeats.after(sensed_g), None if as_sensed else sensed_g),
+            self._repeats.after(rows_g.T[self._columns]),
             rate_fault,
             100 * (1 - rate_hz / usual_hz) if usual_hz else 0.0,
-            Block(
-                rows_g,
-                rate_hz,
-                self._index,
-                temperature_c=None if celsius is None else np.broadcast_to(np.float32(celsius), needed),
-                replayed=last.replayed,
-            ),
         )
 
 

@@ -174,7 +174,7 @@ def test_a_machine_that_classifies_otherwise_fails_the_self_test(folder, tmp_pat
 @pytest.mark.parametrize("recordings", [1, 6])
 def test_no_sample_is_both_learnt_and_held_out(detector, recordings):
     pieces = np.split(vibration((1, 1, 1), 300, 6), recordings)
-    learnt, held_out = split_examples({"healthy": list(map(recording, pieces))}, detector, lambda: None)
+    learnt, held_out = split_examples({"healthy": list(map(recording, pieces))}, detector, 1, lambda: None)
     assert np.array_equal(np.concatenate(held_out.accel_g, axis=1).T, np.concatenate(pieces)[-5000:])
     assert not np.isin(
         *(np.array(part.accel_g)[:, 0] + 1j * np.array(part.accel_g)[:, 1] for part in (learnt, held_out))

@@ -1,5 +1,6 @@
 """A model's performance on recordings whose state is known, with intervals, beside plain baselines."""
 
+import dataclasses
 import statistics
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -10,14 +11,17 @@ from scipy import stats
 from kingpost.edge.alarm.drift import YEAR_S
 from kingpost.edge.alarm.wording import duration
 from kingpost.edge.arrays import Floats
-from kingpost.edge.features.spec import extract
+from kingpost.edge.features.levels import unit_rms
+from kingpost.edge.features.spec import window_spectrum
 from kingpost.edge.features.spectrum import whiten
 from kingpost.edge.model.detector import Detector
 from kingpost.edge.monitor import Monitor
 from kingpost.edge.verdict import Verdict
-from kingpost.edge.windows import Window, Windower
+from kingpost.edge.windows import Window
+from kingpost.edge.workers import spread
 from kingpost.hw.errors import InputError
 from kingpost.hw.recordings import Recording
+from kingpost.train.data.baseline import windows_of
 
 _RESAMPLES = 500
 _PLAIN = ("RMS level", "spectrum distance", "highest peak")
@@ -48,10 +52,17 @@ def auc(healthy: Floats, damaged: Floats) -> float:
     return float((ranks[len(healthy) :].mean() - (len(damaged) + 1) / 2) / len(healthy))
 
 
-def evaluate(detector: Detector, healthy: list[Recording], damaged: list[Recording]) -> Evaluation:
+def evaluate(
+    detector: Detector, healthy: list[Recording], damaged: list[Recording], cores: int = 1
+) -> Evaluation:
     """The healthy recordings run as one sequence with the latch off. Each damaged one meets a new alarm."""
-    calm = list(unlatched(Monitor(detector), healthy))
-    runs = {str(recording.path): list(Monitor(detector).score(recording)) for recording in damaged}
+    calm = list(unlatched(Monitor(detector), healthy, cores))
+    runs = {
+        str(recording.path): [
+            _lean(verdict) for _, verdict in Monitor(detector).score_all([recording], cores)
+        ]
+        for recording in damaged
+    }
     scores = [
         np.array([v.score for v in verdicts if v.score is not None]) for verdicts in (calm, *runs.values())
     ]
@@ -66,7 +77,7 @@ def evaluate(detector: Detector, healthy: list[Recording], damaged: list[Recordi
     aucs, rate = {}, None
     if damaged:
         aucs["model"] = _auc_estimate(scores[0], np.concatenate(scores[1:]))
-        plain = [_plain_scores(detector, recordings).T for recordings in (healthy, damaged)]
+        plain = [_plain_scores(detector, recordings, cores).T for recordings in (healthy, damaged)]
         aucs |= {name: _auc_estimate(*pair) for name, *pair in zip(_PLAIN, *plain, strict=True)}
         test = stats.binomtest(sum(delay is not None for delay in delays_s.values()), len(delays_s))
         rate = Estimate(test.statistic, *map(float, test.proportion_ci()))
@@ -99,12 +110,16 @@ def describe(found: Evaluation) -> list[str]:
     ]
 
 
-def unlatched(monitor: Monitor, recordings: list[Recording]) -> Iterator[Verdict]:
+def unlatched(monitor: Monitor, recordings: list[Recording], cores: int = 1) -> Iterator[Verdict]:
     """Verdicts as if someone cleared each flag at once, so that every episode is counted."""
-    for recording in recordings:
-        for verdict in monitor.score(recording):
-            monitor.alarm.latched = None
-            yield verdict
+    for _, verdict in monitor.score_all(recordings, cores):
+        monitor.alarm.latched = None
+        yield _lean(verdict)
+
+
+def _lean(verdict: Verdict) -> Verdict:
+    """Or a list of verdicts would hold the whole recording."""
+    return dataclasses.replace(verdict, samples=None, features=None, evidence=None)
 
 
 def _auc_estimate(healthy: Floats, damaged: Floats) -> Estimate:
@@ -122,26 +137,20 @@ def _auc_estimate(healthy: Floats, damaged: Floats) -> Estimate:
     return Estimate(auc(healthy, damaged), float(low), float(high))
 
 
-def _plain_scores(detector: Detector, recordings: list[Recording]) -> Floats:
+def _plain_scores(detector: Detector, recordings: list[Recording], cores: int) -> Floats:
     manifest, spec = detector.manifest, detector.manifest.features
     usual = manifest.mean_spectrum[:, spec.first_bin :]
-    rows = []
-    for recording in recordings:
-        windower = Windower(
-            spec.window,
-            spec.rate_hz,
-            Monitor(detector).columns(recording.path, recording.channels, recording.rate_hz),
-        )
-        for window in (item for block in recording.blocks() for item in windower.feed(block)):
-            if (
-                isinstance(window, Window)
-                and np.isfinite(window.accel_g).all()
-                and window.accel_g.std(axis=1).all()
-            ):
-                spectrum = whiten(extract(spec, window.accel_g).spectrum)[:, spec.first_bin :]
-                level = np.abs(np.log(window.accel_g.std(axis=1) / manifest.usual_rms_g)).mean()
-                peaks = (spectrum.argmax(axis=1) + spec.first_bin) / (usual.argmax(axis=1) + spec.first_bin)
-                rows.append((level, ((spectrum - usual) ** 2).mean(), np.abs(np.log(peaks)).mean()))
+
+    def plain(window: Window) -> tuple[float, float, float] | None:
+        if not (rms_g := unit_rms(window.accel_g)[1]).all():
+            return None
+        spectrum = whiten(window_spectrum(spec, window.accel_g))[:, spec.first_bin :]
+        level = np.abs(np.log(rms_g / manifest.usual_rms_g)).mean()
+        peaks = (spectrum.argmax(axis=1) + spec.first_bin) / (usual.argmax(axis=1) + spec.first_bin)
+        return level, ((spectrum - usual) ** 2).mean(), np.abs(np.log(peaks)).mean()
+
+    windows = ((None, window) for *_, window in windows_of(recordings, manifest.channels, spec))
+    rows = [row for _, row in spread(plain, windows, cores) if row]
     if not rows:
         raise InputError(
             f"{recordings[0].path}: no window has every channel alive, which the plain baselines need"

@@ -47,6 +47,7 @@ class Settings:
     positions_m: tuple[float, ...] | None = None
     paper_neurons: int = autoencoder.TRUSS_PAPER.hidden
     show_progress: bool = False
+    cores: int = 1  # the model is the same on any number
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,11 +68,11 @@ def train(recordings: list[Recording], settings: Settings, files: tuple[Baseline
     else:
         spec, design = survey.default_spec(found, settings.window_s, settings.families), autoencoder.DENOISING
     with progress_bar(settings, "reading", None, " windows") as bar:
-        baseline = read_baseline(recordings, channels, spec, bar.update)
+        baseline = read_baseline(recordings, channels, spec, settings.cores, bar.update)
     limits = sensors.fit_limits(spec, baseline.vitals)
     baseline = sensors.sound_windows(baseline, limits, channels.used)
     tracking = settings.track_modes and not truss_paper
-    finer_hz = _finer_modes(recordings, channels, found, spec) if tracking else None
+    finer_hz = _finer_modes(recordings, channels, found, spec, settings.cores) if tracking else None
     identified = identify(spec, baseline, tracking, finer_hz)
 
     folds, learns_from = _split(baseline)
@@ -168,7 +169,7 @@ def chosen_channels(first: Recording, settings: Settings) -> Channels:
 
 
 def _finer_modes(
-    recordings: list[Recording], channels: Channels, found: survey.Survey, spec: FeatureSpec
+    recordings: list[Recording], channels: Channels, found: survey.Survey, spec: FeatureSpec, cores: int
 ) -> Floats | None:
     """The frequencies that the default window shows, if it is at least twice as long as the one in use."""
     usual = (
@@ -178,7 +179,7 @@ def _finer_modes(
     )
     if usual.window < 2 * spec.window:
         return None
-    baseline = read_baseline(recordings, channels, usual, lambda: None)
+    baseline = read_baseline(recordings, channels, usual, cores, lambda: None)
     sound, _ = sensors.soundness(baseline, sensors.fit_limits(usual, baseline.vitals), channels.used)
     if (sound & ~baseline.straddling).sum() < survey.LEAST_WINDOWS:
         return None

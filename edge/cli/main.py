@@ -58,6 +58,7 @@ def build_parser() -> argparse.ArgumentParser:
 
 def main(argv: list[str] | None = None) -> int:
     arguments = build_parser().parse_args(argv)
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # our matrices are small, and its idle threads spin
     if isinstance(sys.stdout, io.TextIOWrapper):  # a name that the terminal cannot show must not end the job
         sys.stdout.reconfigure(errors="backslashreplace")
     warnings = logging.StreamHandler()

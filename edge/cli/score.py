@@ -19,23 +19,16 @@ def register(commands: Commands) -> None:
 def _score(arguments: Arguments) -> None:
     from kingpost.edge.model.detector import load_detector
     from kingpost.edge.monitor import Monitor
+    from kingpost.edge.workers import all_cores
 
     monitor = Monitor(load_detector(arguments.model))
     recordings = options.open_recordings(arguments.recordings, arguments)
-    for recording in recordings:  # a mismatch is told before any verdict
-        monitor.columns(recording.path, recording.channels, recording.rate_hz)
-    too_short = []
+    paths, scored = [str(recording.path) for recording in recordings], set()
     with progress.shown(recordings, wanted=not sys.stdout.isatty()) as counted:  # or the verdicts show it
-        for recording in counted:
-            verdict = None
-            for count, verdict in enumerate(monitor.score(recording)):
-                if not count and not arguments.json and len(recordings) > 1:
-                    print(f"{recording.path}:")
-                print(
-                    verdict.as_json(file=str(recording.path)) if arguments.json else verdict.as_line(),
-                    flush=True,
-                )
-            if verdict is None:
-                too_short.append(str(recording.path))
-    if too_short:
+        for number, verdict in monitor.score_all(counted, all_cores()):
+            if number not in scored and not arguments.json and len(paths) > 1:
+                print(f"{paths[number]}:")
+            scored.add(number)
+            print(verdict.as_json(file=paths[number]) if arguments.json else verdict.as_line(), flush=True)
+    if too_short := [path for number, path in enumerate(paths) if number not in scored]:
         raise InputError(f"{', '.join(too_short)}: too short to score; one window is {monitor.window_s:g} s")

@@ -45,10 +45,8 @@ _STYLE: dict[Any, Any] = {
 @contextlib.contextmanager
 def chart(figures: list[Figure], caption: str, height_in: float = 2.6) -> Iterator[Axes]:
     """What is drawn on the axes joins `figures`."""
-    with (
-        matplotlib.rc_context(_STYLE),
-        warnings.catch_warnings(action="ignore"),
-    ):  # the browser has the glyphs
+    # The browser has the glyphs.
+    with matplotlib.rc_context(_STYLE), warnings.catch_warnings(action="ignore"):
         figure = matplotlib.figure.Figure((_WIDTH_IN, height_in), layout="constrained")
         yield figure.subplots()
         figure.savefig(drawn := io.BytesIO(), format="svg", metadata={"Date": None})

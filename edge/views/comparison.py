@@ -14,7 +14,7 @@ from kingpost.edge.views.charts import ACCENT, INK, PALE, STATE_COLOURS, chart, 
 from kingpost.edge.views.history import percent_changes
 from kingpost.edge.views.page import Figure, Section
 from kingpost.edge.views.period import LATEST, Period
-from kingpost.edge.windows import Window, Windower
+from kingpost.edge.windows import Windower
 from kingpost.hw.samples import Block
 
 _DB = 10 / np.log(10)
@@ -25,10 +25,7 @@ _FULL_COLOUR, _MOST_NUMBERED = 6, 16
 
 def latest_spectrum(manifest: Manifest, blocks: Iterable[Block], columns: list[int]) -> Floats | None:
     spec = manifest.features
-    windower = Windower(spec.window, spec.rate_hz, columns)
-    found = deque(
-        (item for block in blocks for item in windower.feed(block) if isinstance(item, Window)), LATEST
-    )
+    found = deque(Windower(spec.window, spec.rate_hz, columns).windows(blocks), LATEST)
     return np.mean([whiten(window_spectrum(spec, w.accel_g)) for w in found], axis=0) if found else None
 
 

@@ -11,7 +11,7 @@ from kingpost.edge.check import signal
 from kingpost.edge.state.clock import in_utc
 from kingpost.edge.views.charts import ACCENT, INK, along_time, chart
 from kingpost.edge.views.page import Figure, Page, Section
-from kingpost.edge.windows import Window, Windower
+from kingpost.edge.windows import Windower
 from kingpost.hw.recordings import Recording
 from kingpost.hw.recordings.summary import Summary, summarise
 
@@ -81,10 +81,8 @@ def _survey(recording: Recording, summary: Summary) -> _Survey:
     count, rate_hz, total = len(recording.channels), recording.rate_hz, summary.samples + summary.lost_samples
     run = summary.samples // (1 + 2 * summary.gaps)
     size = max(signal.FEWEST_SAMPLES, min(run, _LONGEST_WINDOW, round(_WINDOW_S * rate_hz)))
-    windower, every = (
-        Windower(size, rate_hz, list(range(count))),
-        1 + summary.samples // size // _MOST_WINDOWS,
-    )
+    windower = Windower(size, rate_hz, list(range(count)))
+    every = 1 + summary.samples // size // _MOST_WINDOWS
     bins = min(_BINS, total)
     lows_g, highs_g = np.full((2, bins, count), np.nan)
     hz: Floats = np.empty(0)
@@ -96,10 +94,9 @@ def _survey(recording: Recording, summary: Summary) -> _Survey:
         finite = np.where(np.isfinite(block.accel_g), block.accel_g, np.nan)
         for bounds, extreme in ((lows_g, np.fmin), (highs_g, np.fmax)):
             bounds[places[starts]] = extreme(bounds[places[starts]], extreme.reduceat(finite, starts))
-        for window in windower.feed(block):
-            if isinstance(window, Window) and not (windows := windows + 1) % every:
-                sensed = window.accel_g if window.sensed.accel_g is None else window.sensed.accel_g
-                checks.append(signal.channels(sensed, rate_hz))
+        for window in windower.windows([block]):
+            if not (windows := windows + 1) % every:
+                checks.append(signal.channels(window.sensed_g, rate_hz))
                 hz, density = signal.densities(window.accel_g, rate_hz)
                 powers = powers + density if powers.size else density
     return _Survey(lows_g, highs_g, checks, hz, powers / max(1, len(checks)))

@@ -28,6 +28,7 @@ _AFTER_ALARM, _MOST_ROWS = 27, 40_000  # windows
 def of_scoring(model: Path, recordings: list[Recording]) -> Page:
     from kingpost.edge.model.detector import load_detector
     from kingpost.edge.monitor import Monitor
+    from kingpost.edge.workers import all_cores
 
     detector = load_detector(model)
     monitor, manifest = Monitor(detector), detector.manifest
@@ -37,14 +38,14 @@ def of_scoring(model: Path, recordings: list[Recording]) -> Page:
     latest: deque[Block] = deque(maxlen=LATEST)
 
     def rows() -> Iterator[Row]:
-        time_s = 0.0
-        for recording, used, started_s in zip(recordings, columns, starts_s, strict=True):
-            origin_s = started_s if dated else time_s
-            for verdict in monitor.score(recording):
-                if (window := verdict.samples) and verdict.score is not None:
-                    latest.append(Block(window.accel_g[:, used], window.rate_hz, 0))
-                time_s = origin_s + verdict.end_s
-                yield row_of(verdict, detector.model_id, clock.Stamp(time_s, "", 0))
+        time_s, current = 0.0, None
+        for index, verdict in monitor.score_all(recordings, all_cores()):
+            if index != current:
+                origin_s, current = starts_s[index] if dated else time_s, index
+            if (window := verdict.samples) and verdict.score is not None:
+                latest.append(Block(window.accel_g[:, columns[index]], window.rate_hz, 0))
+            time_s = origin_s + verdict.end_s
+            yield row_of(verdict, detector.model_id, clock.Stamp(time_s, "", 0))
 
     found = period(rows(), manifest, detector.model_id, dated)
     if found.last is None:
@@ -141,9 +142,5 @@ def _kept_spectrum(manifest: Manifest, folder: Path) -> Floats | None:
         kept = joined([open_recording(path) for path in sorted(folder.glob("*.avro"), key=number)[-2:]])
         columns = manifest.channels.columns(folder, kept.channels, kept.rate_hz, "the model")
         return comparison.latest_spectrum(manifest, kept.blocks(), columns)
-    except (
-        IndexError,
-        InputError,
-        FileNotFoundError,
-    ):  # none yet, another sensor's, or the ring has moved on
-        return None
+    except (IndexError, InputError, FileNotFoundError):
+        return None  # none yet, another sensor's, or the ring has moved on

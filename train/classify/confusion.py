@@ -53,7 +53,7 @@ class Confusion:
         return lines
 
 
-def confusion(detector: Detector, labelled: Labelled) -> Confusion:
+def confusion(detector: Detector, labelled: Labelled, cores: int = 1) -> Confusion:
     """Through the gateway's own loop, sensor checks included."""
     spelt = (
         {label.casefold(): label for label in detector.classifier.spec.labels} if detector.classifier else {}
@@ -61,8 +61,7 @@ def confusion(detector: Detector, labelled: Labelled) -> Confusion:
     found = [
         (spelt.get(state.casefold(), state), verdict.classified.label if verdict.classified else None)
         for state, recordings in labelled.items()
-        for recording in recordings
-        for verdict in Monitor(detector).score(recording)
+        for _, verdict in Monitor(detector).score_all(recordings, cores)
         if not verdict.reason.startswith("gap")
     ]
     if not found:

@@ -70,7 +70,7 @@ def _train(
 ) -> TrainedClassifier:
     base = pipeline.train(labelled[HEALTHY_LABEL], _with_window(labelled, settings), files)
     with progress_bar(settings, "reading states", None, " windows") as bar:
-        learnt, held_out = split_examples(labelled, Detector(base.bundle), bar.update)
+        learnt, held_out = split_examples(labelled, Detector(base.bundle), settings.cores, bar.update)
     labels = tuple(labelled) if len(labelled) > 1 else (HEALTHY_LABEL, DAMAGED_LABEL)
     layout = _layout(base.bundle, settings, choices, len(labelled) if len(labelled) > 1 else 0)
     trials = []

@@ -96,6 +96,7 @@ def _train(arguments: Arguments) -> None:
     _check_training(arguments)
     require("tensorflow", "scipy", "tqdm")
     from kingpost.edge.model import bundle
+    from kingpost.edge.workers import all_cores
     from kingpost.train import promise, request
     from kingpost.train.data.labels import read_labels
     from kingpost.train.pipeline import Settings, train
@@ -112,6 +113,7 @@ def _train(arguments: Arguments) -> None:
         "false_alarms_per_year": arguments.false_alarms,
         "seed": arguments.seed,
         "show_progress": True,
+        "cores": all_cores(),
     }
     settings = dataclasses.replace(
         settings, **{name: value for name, value in chosen.items() if value is not None}
@@ -144,6 +146,7 @@ def _train(arguments: Arguments) -> None:
 def _evaluate(arguments: Arguments) -> None:
     require("scipy")
     from kingpost.edge.model.detector import load_detector
+    from kingpost.edge.workers import all_cores
     from kingpost.train.evaluate import describe, evaluate
 
     detector = load_detector(arguments.model)
@@ -151,14 +154,15 @@ def _evaluate(arguments: Arguments) -> None:
         _evaluate_labels(detector, arguments)
         return
     _check_unseen(detector, arguments.healthy + arguments.damaged)
-    found = evaluate(
-        detector,
-        *(options.open_recordings(paths, arguments) for paths in (arguments.healthy, arguments.damaged)),
+    healthy, damaged = (
+        options.open_recordings(paths, arguments) for paths in (arguments.healthy, arguments.damaged)
     )
+    found = evaluate(detector, healthy, damaged, all_cores())
     print(json.dumps(dataclasses.asdict(found)) if arguments.json else "\n".join(describe(found)))
 
 
 def _evaluate_labels(detector: "Detector", arguments: Arguments) -> None:
+    from kingpost.edge.workers import all_cores
     from kingpost.train.classify.confusion import confusion
     from kingpost.train.data.labels import read_labels
 
@@ -170,9 +174,8 @@ def _evaluate_labels(detector: "Detector", arguments: Arguments) -> None:
         )
     files = read_labels(arguments.labels)
     _check_unseen(detector, [path for paths in files.values() for path in paths])
-    found = confusion(
-        detector, {label: options.open_recordings(paths, arguments) for label, paths in files.items()}
-    )
+    labelled = {label: options.open_recordings(paths, arguments) for label, paths in files.items()}
+    found = confusion(detector, labelled, all_cores())
     if arguments.json:
         scores = {state: found.scores(state) for state in found.counts}
         print(json.dumps({"accuracy": found.accuracy, "counts": found.counts, "states": scores}))

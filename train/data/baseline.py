@@ -11,8 +11,9 @@ import numpy as np
 from kingpost.edge.arrays import Floats, Mask
 from kingpost.edge.channels import Channels
 from kingpost.edge.features.spec import Features, FeatureSpec, extract
-from kingpost.edge.sensors.quality import Vitals, vitals
+from kingpost.edge.sensors.quality import Sensed, Vitals, vitals
 from kingpost.edge.windows import Window, Windower
+from kingpost.edge.workers import spread
 from kingpost.hw.recordings import Recording
 from kingpost.hw.samples import Samples
 
@@ -73,7 +74,11 @@ class _Measured:
 
 
 def read_baseline(
-    recordings: list[Recording], channels: Channels, spec: FeatureSpec, progress: Callable[[], object]
+    recordings: list[Recording],
+    channels: Channels,
+    spec: FeatureSpec,
+    cores: int,
+    progress: Callable[[], object],
 ) -> Baseline:
     """Memory stays bounded however long the baseline is: past a limit, it is thinned evenly."""
     count = len(channels.used)
@@ -84,29 +89,30 @@ def read_baseline(
     raw: dict[int, Samples] = {}
     stride = raw_stride = 1
 
-    def measure(number: int, time_s: float, window: Window, accel_g: Samples) -> None:
-        features = extract(spec, accel_g)
-        seen = vitals(spec, accel_g, features.spectrum, window.sensed)
-        small = dataclasses.replace(features, spectrum=features.spectrum.astype(np.float32))
-        kept.append(
-            _Measured(number, time_s, window.temperature_c, accel_g is not window.accel_g, small, seen)
-        )
+    def wanted() -> Iterator[tuple[tuple[int, float, Window, bool], tuple[Samples, Sensed]]]:
+        previous = None
+        for number, (_, time_s, window) in enumerate(windows_of(recordings, channels, spec)):
+            digest.update(window.accel_g.data)
+            progress()
+            if number < _STRADDLED and previous is not None and window.start_s == previous.end_s:
+                between_g = straddle(previous.accel_g, window.accel_g)
+                yield (number, time_s - spec.window_s / 2, window, True), (between_g, window.sensed)
+            previous = window
+            if not number // _BURST % stride:
+                yield (number, time_s, window, False), (window.accel_g, window.sensed)
 
-    previous = None
-    for number, (_, time_s, window) in enumerate(windows_of(recordings, channels, spec)):
-        digest.update(window.accel_g.data)
-        progress()
+    def measure(job: tuple[Samples, Sensed]) -> tuple[Features, Vitals]:
+        features = extract(spec, job[0])
+        small = dataclasses.replace(features, spectrum=features.spectrum.astype(np.float32))
+        return small, vitals(spec, job[0], features.spectrum, job[1])
+
+    for (number, time_s, window, straddling), measured in spread(measure, wanted(), cores):
         if number == _STRADDLED:
             kept = [item for item in kept if not item.straddling]
-        if number < _STRADDLED and previous is not None and window.start_s == previous.end_s:
-            half = spec.window // 2
-            straddle = np.concatenate([previous.accel_g[:, half:], window.accel_g[:, :half]], axis=1)
-            measure(number, time_s - spec.window_s / 2, window, straddle)
-        previous = window
-        if number // _BURST % stride:
+        if number // _BURST % stride:  # it was read ahead, before the stride grew
             continue
-        measure(number, time_s, window, window.accel_g)
-        if not number % raw_stride:
+        kept.append(_Measured(number, time_s, window.temperature_c, straddling, *measured))
+        if not (straddling or number % raw_stride):
             raw[number] = window.accel_g
         if len(raw) > most_raw:
             raw_stride *= 2
@@ -135,16 +141,17 @@ def windows_of(
         sorted(recordings, key=lambda r: r.started_s or 0) if dated else recordings
     ):
         origin_s = max(recording.started_s or 0, time_s) if dated else time_s
-        windower = Windower(
-            spec.window,
-            spec.rate_hz,
-            channels.columns(recording.path, recording.channels, recording.rate_hz, ""),
-        )
-        for block in recording.blocks():
-            for window in windower.feed(block):
-                if isinstance(window, Window) and not window.rate_fault:
-                    time_s = origin_s + window.end_s
-                    yield number, time_s, window
+        columns = channels.columns(recording.path, recording.channels, recording.rate_hz, "the model")
+        for window in Windower(spec.window, spec.rate_hz, columns).windows(recording.blocks()):
+            if not window.rate_fault:
+                time_s = origin_s + window.end_s
+                yield number, time_s, window
+
+
+def straddle(earlier_g: Samples, later_g: Samples) -> Samples:
+    """The window that overlaps each of two neighbours by half."""
+    half = earlier_g.shape[1] // 2
+    return np.concatenate([earlier_g[:, half:], later_g[:, :half]], axis=1)
 
 
 def _dated(recordings: list[Recording]) -> bool:

@@ -11,12 +11,13 @@ from kingpost.edge.alarm.votes import HEALTHY
 from kingpost.edge.arrays import Floats, Indices, Mask
 from kingpost.edge.model.classifier import enough
 from kingpost.edge.model.detector import Detector
-from kingpost.edge.sensors.quality import AS_IS
+from kingpost.edge.sensors.quality import Sensed
 from kingpost.edge.windows import Window
+from kingpost.edge.workers import spread
 from kingpost.hw.errors import InputError
 from kingpost.hw.recordings import Recording
 from kingpost.hw.samples import Samples
-from kingpost.train.data.baseline import windows_of
+from kingpost.train.data.baseline import straddle, windows_of
 from kingpost.train.data.labels import Labelled
 
 LEAST_WINDOWS = 8  # of each state
@@ -52,12 +53,14 @@ class _Kept:
     number: int
     recording: int
     time_s: float
-    window: Window
+    span_s: tuple[float, float]  # within its recording
+    temperature_c: float | None
+    accel_g: Samples
     usable: Mask
 
 
 def split_examples(
-    labelled: Labelled, detector: Detector, progress: Callable[[], object]
+    labelled: Labelled, detector: Detector, cores: int, progress: Callable[[], object]
 ) -> tuple[Examples, Examples]:
     """Those to learn from overlap by half. The held-out ones, the latest of each state, do not."""
     manifest = detector.manifest
@@ -65,7 +68,7 @@ def split_examples(
     most = max(4 * LEAST_WINDOWS, min(_MOST_WINDOWS, _MOST_VALUES // values) // len(labelled))
     learnt, held_out = [], []
     for state, (label, recordings) in enumerate(labelled.items()):
-        kept = _read(label, recordings, detector, most, progress)
+        kept = _read(label, recordings, detector, most, cores, progress)
         cut = _cut([item.recording for item in kept])
         learnt += [(state, item) for item in (*kept[:cut], *_straddling(kept[:cut]))]
         held_out += [(state, item) for item in kept[cut:]]
@@ -73,26 +76,39 @@ def split_examples(
 
 
 def _read(
-    label: str, recordings: list[Recording], detector: Detector, most: int, progress: Callable[[], object]
+    label: str,
+    recordings: list[Recording],
+    detector: Detector,
+    most: int,
+    cores: int,
+    progress: Callable[[], object],
 ) -> list[_Kept]:
     manifest = detector.manifest
     kept: list[_Kept] = []
-    stride, number = 1, -1
-    for number, (recording, time_s, window) in enumerate(
-        windows_of(recordings, manifest.channels, manifest.features)
-    ):
-        progress()
-        if not number // _BURST % stride:
-            usable = detector.true_channels(window.accel_g, window.sensed)
-            lean = dataclasses.replace(window, sensed=AS_IS)
-            kept += [_Kept(number, recording, time_s, lean, usable)] * enough(usable)
+    stride, count = 1, 0
+
+    def wanted() -> Iterator[tuple[tuple[int, int, float, Window], tuple[Samples, Sensed]]]:
+        nonlocal count
+        for recording, time_s, window in windows_of(recordings, manifest.channels, manifest.features):
+            progress()
+            if not count // _BURST % stride:
+                yield (count, recording, time_s, window), (window.accel_g, window.sensed)
+            count += 1
+
+    checked = spread(lambda job: detector.true_channels(*job), wanted(), cores)
+    for (number, recording, time_s, window), usable in checked:
+        if enough(usable) and not number // _BURST % stride:
+            span_s = window.start_s, window.end_s
+            kept.append(
+                _Kept(number, recording, time_s, span_s, window.temperature_c, window.accel_g, usable)
+            )
         if len(kept) > most:
             stride *= 2
             kept = [item for item in kept if not item.number // _BURST % stride]
     if len(kept) < LEAST_WINDOWS:
-        faults = detector.assess(window.accel_g, None, window.sensed).faults if len(kept) <= number else ()
+        faults = detector.assess(window.accel_g, None, window.sensed).faults if len(kept) < count else ()
         raise InputError(
-            f"too little data for '{label}': {len(kept)} of its {number + 1} windows of "
+            f"too little data for '{label}': {len(kept)} of its {count} windows of "
             f"{manifest.features.window_s:g} s are usable, and each state needs {LEAST_WINDOWS}"
             + (f" ({faults[0]})" if faults else "; a shorter --window gives more")
         )
@@ -110,19 +126,16 @@ def _cut(recordings: list[int]) -> int:
 
 def _straddling(kept: list[_Kept]) -> Iterator[_Kept]:
     for first, second in itertools.pairwise(kept):
-        a, b = first.window, second.window
-        size, usable = a.accel_g.shape[1], first.usable & second.usable
-        if first.recording == second.recording and b.start_s == a.end_s and enough(usable):
-            accel_g = np.concatenate([a.accel_g[:, size // 2 :], b.accel_g[:, : size // 2]], axis=1)
-            window = Window(accel_g, (a.start_s + a.end_s) / 2, (b.start_s + b.end_s) / 2, a.temperature_c)
-            yield _Kept(first.number, first.recording, first.time_s, window, usable)
+        usable = first.usable & second.usable
+        if first.recording == second.recording and second.span_s[0] == first.span_s[1] and enough(usable):
+            yield dataclasses.replace(first, accel_g=straddle(first.accel_g, second.accel_g), usable=usable)
 
 
 def _examples(items: list[tuple[int, _Kept]]) -> Examples:
     return Examples(
-        [item.window.accel_g for _, item in items],
+        [item.accel_g for _, item in items],
         np.array([item.usable for _, item in items]),
         np.array([state for state, _ in items]),
         np.array([item.time_s for _, item in items]),
-        np.array([item.window.temperature_c for _, item in items], np.float64),
+        np.array([item.temperature_c for _, item in items], np.float64),
     )

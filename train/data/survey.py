@@ -9,7 +9,8 @@ from scipy.signal import find_peaks
 from kingpost.edge.arrays import Floats
 from kingpost.edge.channels import Channels
 from kingpost.edge.features.spec import Family, FeatureSpec
-from kingpost.edge.features.spectrum import band_centres, band_means, log_spectrum, short_transforms
+from kingpost.edge.features.spectrum import band_centres, band_means, log_spectrum
+from kingpost.edge.features.transforms import short_transforms
 from kingpost.edge.sensors.quality import counts_up
 from kingpost.hw.errors import InputError
 from kingpost.hw.recordings import Recording
@@ -139,8 +140,8 @@ def _resonances(runs: list[Floats], rate_hz: float) -> Floats:
         return np.empty(0)
     last = segment // 2
     long_enough = [np.nan_to_num(run, posinf=0, neginf=0) for run in runs if run.shape[1] >= segment]
-    transforms = np.concatenate([short_transforms(run, segment, last) for run in long_enough], axis=1)
-    spectrum, _ = log_spectrum(transforms, cycles_per_bin=0)
+    transforms = np.concatenate([short_transforms(run, segment) for run in long_enough], axis=1)
+    spectrum, _ = log_spectrum(transforms, last, cycles_per_bin=0)
     centres_hz = band_centres(_FIRST_BIN, last) * rate_hz / segment
     # Mirrored at the top, as a sampled spectrum is, so that a resonance just under it is a peak too.
     bands = np.pad(band_means(spectrum, _FIRST_BIN, last), ((0, 0), (0, _PEAK_BANDS)), "reflect")

@@ -82,9 +82,8 @@ def train_network(
     for _ in range(ROUNDS):
         for _ in range(_STEPS_PER_ROUND):
             kept = rng.random((_BATCH, 1, x.shape[2], 1)) >= design.channel_loss
-            signs = rng.choice(
-                np.array([-1, 1], np.float32), x.shape[2:]
-            )  # fresh noise, without drawing it all anew
+            # Fresh noise, without drawing it all anew.
+            signs = rng.choice(np.array([-1, 1], np.float32), x.shape[2:])
             rows = np.array([rng.choice(choice, _BATCH) for choice in choices])
             step(rows, noise[rng.integers(len(noise), size=_BATCH)] * signs, kept.astype(np.float32))
         progress()
