@@ -1,5 +1,6 @@
 """The one message that every source and recording yields, and the limits they share."""
 
+import functools
 import math
 from dataclasses import dataclass
 
@@ -61,6 +62,7 @@ def same_rate(a_hz: float, b_hz: float) -> bool:
     return math.isclose(a_hz, b_hz, rel_tol=RATE_TOLERANCE)
 
 
+@functools.lru_cache(maxsize=64)
 def rounded_rate(rate_hz: float) -> float:
     """As it comes out of a frame: 1651.6, not float32's 1651.59997."""
     return float(f"{np.float32(rate_hz):.7g}")

@@ -16,7 +16,7 @@ from scipy.io import savemat
 
 from kingpost.hw.errors import InputError
 from kingpost.hw.recordings import Given, open_recording, open_recordings
-from kingpost.hw.recordings.formats import lvm, mseed, traces
+from kingpost.hw.recordings.formats import lvm, mseed, tdms, traces
 from kingpost.hw.recordings.summary import summarise
 
 G = 9.80665
@@ -28,6 +28,8 @@ BEGAN = datetime.datetime(2026, 3, 1, 12, tzinfo=datetime.UTC)
 def in_small_pieces(monkeypatch):
     monkeypatch.setattr(traces, "BLOCK_VALUES", 1400)
     monkeypatch.setattr(mseed, "BLOCK_VALUES", 1400)
+    monkeypatch.setattr(mseed, "STRETCH_BYTES", 3000)
+    monkeypatch.setattr(tdms, "WHOLE_BYTES", 30_000)
     monkeypatch.setattr(lvm, "_STRETCH_CHARS", 40_000)
 
 

@@ -1,18 +1,20 @@
 """What every file format provides."""
 
 import dataclasses
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Protocol
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 from kingpost.hw.errors import InputError
 from kingpost.hw.samples import Block, Samples, numbered_channels
 
 BLOCK_VALUES = 1 << 20  # readers yield about this many values at once
+
+Values = NDArray[Any] | list[NDArray[Any]]  # rows x columns, or each column by itself
 
 
 @dataclass(frozen=True)
@@ -63,8 +65,21 @@ class Writer(Protocol):
     def close(self) -> None: ...
 
 
-def in_g(values: NDArray[Any], factors: ArrayLike) -> Samples:
+def in_g(values: Values, factors: Sequence[float]) -> Samples:
     """Scale in full precision, then round once. What float32 cannot hold becomes infinite."""
+    if isinstance(values, list):
+        accel_g = np.empty((len(values[0]), len(values)), np.float32, order="F")
+        parts = list(zip(values, factors, accel_g.T, strict=True))
+    else:
+        accel_g = np.empty_like(values, np.float32, subok=False)
+        whole = len(set(factors)) == 1
+        parts = (
+            [(values, factors[0], accel_g)] if whole else list(zip(values.T, factors, accel_g.T, strict=True))
+        )
     with np.errstate(over="ignore", invalid="ignore"):
-        scaled = values if np.all(np.equal(factors, 1)) else np.multiply(values, factors, dtype=np.float64)
-        return np.array(scaled, np.float32)
+        for part, factor, out in parts:
+            if factor == 1:
+                out[:] = part
+            else:
+                np.multiply(part, factor, out, dtype=np.float64)
+    return accel_g

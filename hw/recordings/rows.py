@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from kingpost.hw.errors import InputError
 from kingpost.hw.recordings.columns import Column, Columns
 from kingpost.hw.recordings.given import Given
-from kingpost.hw.recordings.recording import Recording, in_g
+from kingpost.hw.recordings.recording import Recording, Values, in_g
 from kingpost.hw.recordings.timebase import (
     DAY_S,
     MATLAB_1970,
@@ -30,9 +30,10 @@ from kingpost.hw.units import CELSIUS_FROM_UNIT, SECONDS_PER_UNIT
 
 @dataclass(frozen=True, eq=False)
 class Rows:
-    values: NDArray[Any]  # rows x acceleration columns, in the file's units
+    values: Values  # of the acceleration columns, in the file's units
     stamps: Stamps | None = None  # since the file's first
     temperature_c: Samples | None = None
+    lost: int = 0  # just before these, in a format that needs no stamps to say so
 
 
 @dataclass(frozen=True)
@@ -92,21 +93,21 @@ def recording_of(
         index, read, last_stamp, drift = 0, 0, 0.0, Drift(rate_hz)
         for part in rows():
             chunk = Block(in_g(part.values, factors), rate_hz, 0, temperature_c=part.temperature_c)
-            lost, clock_s = np.zeros(len(part.values), np.int64), None
+            size, gaps, clock_s = len(chunk.accel_g), {0: part.lost}, None
             if timebase and part.stamps is not None:
                 steps = np.diff(part.stamps, prepend=last_stamp)
                 if (back := np.flatnonzero(~(steps >= -timebase.longest_step / 2))).size:
                     fault = "runs backwards" if steps[back[0]] < 0 else "is missing"
                     raise InputError(f"{path}: time {fault} at data row {read + back[0] + 1}")
-                lost, last_stamp = timebase.lost(steps), part.stamps[-1]
+                gaps, last_stamp = gaps | timebase.gaps(steps), part.stamps[-1]
                 clock_s = part.stamps * timing.seconds if timing.seconds else None
-            for start, stop in pairwise([0, *(np.flatnonzero(lost[1:]) + 1).tolist(), len(lost)]):
-                gap, stamps_s = int(lost[start]), None if clock_s is None else clock_s[start:stop]
+            for start, stop in pairwise([*gaps, size]):
+                gap, stamps_s = gaps[start], None if clock_s is None else clock_s[start:stop]
                 for low, high, true_hz in drift.rates(stamps_s, stop - start):
                     piece = chunk.part(start + low, start + high)
                     yield dataclasses.replace(piece, rate_hz=true_hz, index=index + gap, lost=gap)
                     index, gap = index + gap + high - low, 0
-            read += len(lost)
+            read += size
         if not read:
             raise InputError(f"{path}: holds no samples")
 

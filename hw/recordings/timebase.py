@@ -29,10 +29,11 @@ class Timebase:
     longest_step: float  # rounding and jitter explain a step up to this; a longer one is a gap
     uncertainty: float  # of the period, relative
 
-    def lost(self, steps: Stamps) -> NDArray[np.int64]:
-        """Samples missing within each step."""
-        missing = np.maximum(1, np.rint(steps / self.period) - 1)
-        return np.where(steps > self.longest_step, missing, 0).astype(np.int64)
+    def gaps(self, steps: Stamps) -> dict[int, int]:
+        """The samples missing within each step that is a gap, by its position."""
+        rows = np.flatnonzero(steps > self.longest_step)
+        missing = np.maximum(1, np.rint(steps[rows] / self.period) - 1).astype(np.int64)
+        return dict(zip(rows.tolist(), missing.tolist(), strict=True))
 
     def rate_hz(self, seconds_per_unit: float) -> float:
         """The shortest decimal that the stamps allow: 100, not 99.99999998."""

@@ -19,6 +19,7 @@ _REPLAY = b"# kingpost replay"
 _NUMBER = re.compile(
     rb"(?<![\w.^])((?>[-+]?(?:(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?|(?:nan|inf|ovf)\b)))(?![:=])", re.IGNORECASE
 )
+_PLAIN = b"0123456789.+-eE \t"
 
 
 class TextDecoder:
@@ -29,6 +30,7 @@ class TextDecoder:
         self._pending = b""
         self._whole = False  # the port may have opened in mid-line, and the end of a line parses too
         self._layout: list[bytes] | None = None
+        self._separator, self._width = b"", 0
         self._rival: list[bytes] | None = None
         self._rival_rows: list[list[float]] = []
 
@@ -44,6 +46,9 @@ class TextDecoder:
         return self._tally.take()
 
     def _take(self, line: bytes) -> None:
+        if row := self._plain_row(line):
+            self._tally.add(row)
+            return
         parts = _NUMBER.split(line)
         layout = [part.strip() for part in parts[::2]]
         try:
@@ -68,6 +73,19 @@ class TextDecoder:
             for held in self._rival_rows:
                 self._tally.add(held)
             self._layout, self._rival_rows = layout, []
+            between = set(layout[1:-1]) or {b""}
+            plain = not (layout[0] or layout[-1]) and between in ({b","}, {b";"}, {b""})
+            self._separator, self._width = between.pop(), len(row) if plain else 0
+
+    def _plain_row(self, line: bytes) -> list[float] | None:
+        """A short cut, where the samples' lines hold only numbers and one kind of separator."""
+        if self._rival_rows or len(line) > LONGEST_LINE or line.translate(None, _PLAIN + self._separator):
+            return None
+        try:
+            row = list(map(float, line.split(self._separator or None)))
+        except ValueError:
+            return None
+        return row if len(row) == self._width else None
 
 
 def encode(frame: Frame) -> bytes:

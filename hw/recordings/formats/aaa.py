@@ -1,15 +1,13 @@
 """The long-term records of the Z24 bridge: a text file for each channel, and a zip of them for each hour."""
 
-import contextlib
 import zipfile
 from collections import Counter
-from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
 
 from kingpost.hw.errors import InputError, NoRecordingError
-from kingpost.hw.recordings.formats.traces import Trace, of_array, read_traces
+from kingpost.hw.recordings.formats.traces import Trace, held, of_array, read_traces
 from kingpost.hw.recordings.given import Given
 from kingpost.hw.recordings.recording import Recording
 
@@ -17,12 +15,10 @@ _MOST_BYTES = 1 << 28
 
 
 def read(path: Path, given: Given) -> Recording:
-    @contextlib.contextmanager
-    def opened() -> Iterator[list[Trace]]:
+    def load() -> list[Trace]:
         if path.suffix.lower() == ".aaa":
             _check_size(path, path.stat().st_size)
-            yield [_trace(path, "", path.read_bytes())]
-            return
+            return [_trace(path, "", path.read_bytes())]
         with zipfile.ZipFile(path) as archive:
             members = [member for member in archive.infolist() if member.filename.lower().endswith(".aaa")]
             if not members:
@@ -32,9 +28,9 @@ def read(path: Path, given: Given) -> Recording:
             named = {Path(member.filename).stem.removeprefix(path.stem): member for member in members}
             traces = [_trace(path, name, archive.read(named[name])) for name in sorted(named)]
         usual = Counter((trace.length, trace.rate_hz) for trace in traces).most_common(1)[0][0]
-        yield [trace for trace in traces if given.channels or (trace.length, trace.rate_hz) == usual]
+        return [trace for trace in traces if given.channels or (trace.length, trace.rate_hz) == usual]
 
-    return read_traces(path, given, "a Z24 record", opened)
+    return read_traces(path, given, "a Z24 record", held(load))
 
 
 def _check_size(path: Path, size: int) -> None:
@@ -46,5 +42,5 @@ def _trace(path: Path, name: str, data: bytes) -> Trace:
     _, count, step_s, *rest = data.splitlines()
     if len(rest) < int(count):
         raise InputError(f"{path}: is cut short: {name or 'it'} should hold {int(count)} samples")
-    values = np.array(rest[: int(count)]).astype(np.float64)
+    values = np.fromiter(map(float, rest), np.float64, int(count))
     return Trace(name, "g", len(values), of_array(values), rate_hz=1 / float(step_s))

@@ -69,9 +69,8 @@ def read(path: Path, given: Given) -> Recording:
                     offset if segment["continued"] else stated,
                 )
             else:
-                if (
-                    not segment["continued"] and data[0, clock] - origin + offset <= last
-                ):  # it starts from 0 again
+                # A segment may start from 0 again.
+                if not segment["continued"] and data[0, clock] - origin + offset <= last:
                     offset = max(later_s, last + 1 / (timing.rate_hz or 1))
                 stamps = data[:, clock] - origin + offset
             last, heat = stamps[-1], columns.temperature

@@ -13,7 +13,7 @@ from scipy.io import loadmat
 
 from kingpost.hw.errors import InputError
 from kingpost.hw.recordings.columns import is_time, titled
-from kingpost.hw.recordings.formats.traces import Trace, of_array, read_traces
+from kingpost.hw.recordings.formats.traces import Trace, held, of_array, read_traces
 from kingpost.hw.recordings.given import Given
 from kingpost.hw.recordings.recording import Recording
 from kingpost.hw.recordings.timebase import DAY_S, MATLAB_1970
@@ -28,22 +28,18 @@ _RAMP = 200
 
 
 def read(path: Path, given: Given) -> Recording:
-    @contextlib.contextmanager
-    def opened() -> Iterator[list[Trace]]:
-        with contextlib.ExitStack() as stack:
-            if h5py.is_hdf5(path):
-                found = dict(_in_hdf5(stack.enter_context(h5py.File(path)), ""))
-            else:
-                found = dict(_in_struct(loadmat(path, simplify_cells=True), ""))
-            yield (
-                _kw51(found)
-                if "predat_a.tdata" in found
-                else _z24(found)
-                if "labelshulp" in found
-                else _any(path, found, given)
-            )
+    def traces(found: Variables) -> list[Trace]:
+        if "predat_a.tdata" in found:
+            return _kw51(found)
+        return _z24(found) if "labelshulp" in found else _any(path, found, given)
 
-    return read_traces(path, given, "a MATLAB file", opened)
+    @contextlib.contextmanager
+    def streamed() -> Iterator[list[Trace]]:
+        with h5py.File(path) as file:
+            yield traces(dict(_in_hdf5(file, "")))
+
+    whole = held(lambda: traces(dict(_in_struct(loadmat(path, simplify_cells=True), ""))))
+    return read_traces(path, given, "a MATLAB file", streamed if h5py.is_hdf5(path) else whole)
 
 
 def _kw51(found: Variables) -> list[Trace]:

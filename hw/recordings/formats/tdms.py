@@ -11,11 +11,13 @@ import numpy as np
 from nptdms import TdmsFile
 from nptdms.log import log_manager
 
-from kingpost.hw.recordings.formats.traces import Trace, of_array, read_traces
+from kingpost.hw.recordings.formats.traces import Trace, held, of_array, read_traces
 from kingpost.hw.recordings.given import Given
 from kingpost.hw.recordings.recording import Recording
 from kingpost.hw.recordings.timebase import UNIX_TIMES_S
 from kingpost.hw.units import SECONDS_PER_UNIT, recognise
+
+WHOLE_BYTES = 1 << 25  # a larger file streams, which takes a little longer
 
 log = logging.getLogger(__name__)
 
@@ -23,19 +25,26 @@ log = logging.getLogger(__name__)
 def read(path: Path, given: Given) -> Recording:
     log_manager.set_level(logging.CRITICAL)
 
-    @contextlib.contextmanager
-    def opened() -> Iterator[list[Trace]]:
-        with (
-            path.open("rb") as file,
-            TdmsFile.open(file) as tdms,
-        ):  # an index file beside it may be out of date
-            if tdms.file_status.incomplete_final_segment:
-                log.warning("%s: is cut short; only its whole samples are used", path)
-            channels = [c for group in tdms.groups() for c in group.channels() if c.dtype.kind in "fiuM"]
-            counts = Counter(channel.name for channel in channels)
-            yield [_trace(c, c.name if counts[c.name] == 1 else f"{c.group_name}/{c.name}") for c in channels]
+    def traces(tdms: Any) -> list[Trace]:
+        if tdms.file_status.incomplete_final_segment:
+            log.warning("%s: is cut short; only its whole samples are used", path)
+        channels = [c for group in tdms.groups() for c in group.channels() if c.dtype.kind in "fiuM"]
+        counts = Counter(channel.name for channel in channels)
+        return [_trace(c, c.name if counts[c.name] == 1 else f"{c.group_name}/{c.name}") for c in channels]
 
-    return read_traces(path, given, "a TDMS file", opened)
+    # Given a path, npTDMS would trust an index file beside it, which may be out of date.
+    @contextlib.contextmanager
+    def streamed() -> Iterator[list[Trace]]:
+        with path.open("rb") as file, TdmsFile.open(file) as tdms:
+            yield traces(tdms)
+
+    def load() -> list[Trace]:
+        with path.open("rb") as file:
+            return traces(TdmsFile.read(file))
+
+    return read_traces(
+        path, given, "a TDMS file", held(load) if path.stat().st_size <= WHOLE_BYTES else streamed
+    )
 
 
 def _trace(channel: Any, name: str) -> Trace:

@@ -1,9 +1,10 @@
-"""Formats that hold named arrays. A file is opened anew for each pass, so it waits in little memory."""
+"""Formats that hold named arrays. A file is opened anew for each pass, unless it is `held`."""
 
 import contextlib
 import dataclasses
 import logging
 import math
+import weakref
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
@@ -16,11 +17,14 @@ from numpy.typing import NDArray
 from kingpost.hw.errors import InputError
 from kingpost.hw.recordings.columns import Column, Columns, assign, is_time, labelled, require_acceleration
 from kingpost.hw.recordings.given import Given
-from kingpost.hw.recordings.recording import BLOCK_VALUES, Recording
+from kingpost.hw.recordings.recording import BLOCK_VALUES, Recording, Values
 from kingpost.hw.recordings.rows import Rows, Timing, celsius, recording_of, timing_of
 from kingpost.hw.recordings.timebase import Stamps
 from kingpost.hw.samples import Samples
 
+MOST_HELD_VALUES = 1 << 25  # of all the files that are open
+
+_MOST_HELD_TRACES = 1024
 _FIRST_STAMPS = 1 << 16
 
 log = logging.getLogger(__name__)
@@ -38,6 +42,23 @@ class Trace:
 
 
 Opener = Callable[[], AbstractContextManager[list[Trace]]]
+
+_held: "weakref.WeakSet[Trace]" = weakref.WeakSet()
+
+
+def held(load: Callable[[], list[Trace]]) -> Opener:
+    """For a file that is loaded whole. While there is room, it is loaded only once."""
+    kept: list[Trace] = []
+
+    def opened() -> AbstractContextManager[list[Trace]]:
+        traces = kept or load()
+        room = not kept and len(_held) < _MOST_HELD_TRACES
+        if room and sum(trace.length for trace in (*_held, *traces)) <= MOST_HELD_VALUES:
+            kept.extend(traces)
+            _held.update(traces)
+        return contextlib.nullcontext(traces)
+
+    return opened
 
 
 def of_array(array: Any) -> Callable[[int, int], NDArray[Any]]:
@@ -132,10 +153,9 @@ def _rows(traces: list[Trace], columns: Columns, start: int, stop: int, length: 
     tables = {
         trace.table: trace.table(start, stop) for trace in {trace.table: trace for trace in chosen}.values()
     }
-    if len(tables) == 1:
-        values = tables[chosen[0].table][:, [trace.column for trace in chosen]]
-    else:
-        values = np.array([tables[trace.table][:, trace.column] for trace in chosen]).T
+    values: Values = tables[chosen[0].table]
+    if len(tables) > 1 or [trace.column for trace in chosen] != list(range(np.shape(values)[1])):
+        values = [tables[trace.table][:, trace.column] for trace in chosen]
     thermometer = columns.temperature
     return Rows(
         values,

@@ -1,8 +1,6 @@
 """Universal File Format, data set 58 and 58b, through pyuff. It reads a file whole."""
 
-import contextlib
 from collections import Counter
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +8,7 @@ import numpy as np
 import pyuff
 
 from kingpost.hw.errors import InputError
-from kingpost.hw.recordings.formats.traces import Trace, of_array, read_traces
+from kingpost.hw.recordings.formats.traces import Trace, held, of_array, read_traces
 from kingpost.hw.recordings.given import Given
 from kingpost.hw.recordings.recording import Recording
 
@@ -20,17 +18,16 @@ _DIRECTIONS = {1: "+X", 2: "+Y", 3: "+Z", -1: "-X", -2: "-Y", -3: "-Z"}
 
 
 def read(path: Path, given: Given) -> Recording:
-    @contextlib.contextmanager
-    def opened() -> Iterator[list[Trace]]:
+    def load() -> list[Trace]:
         file = pyuff.UFF(str(path))
         sets = [file.read_sets(int(n)) for n in np.flatnonzero(np.equal(file.get_set_types(), _FUNCTION))]
         if not sets:
             raise InputError(f"{path}: holds no data set 58")
         if not (histories := list(filter(_is_history, sets))):
             raise InputError(f"{path}: holds a spectrum or the like ({sets[0]['id1']}), and no time history")
-        yield _traces(path, histories)
+        return _traces(path, histories)
 
-    return read_traces(path, given, "a universal file", opened)
+    return read_traces(path, given, "a universal file", held(load))
 
 
 def _is_history(found: dict[str, Any]) -> bool:

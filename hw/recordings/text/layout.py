@@ -135,9 +135,8 @@ def _titles(header: list[list[str]], width: int) -> list[str]:
     rows = [row[:width] for row in rows if len(row) >= width and not any(row[width:])]
     if not rows:
         return [""] * width
-    for below in range(
-        min(_ROWS_UNDER_UNITS, len(rows) - 1)
-    ):  # rows of processing or settings may follow the units
+    # Rows of processing or settings may follow the units.
+    for below in range(min(_ROWS_UNDER_UNITS, len(rows) - 1)):
         if any(map(units.recognise, rows[-1 - below])) and _are_units(rows[-1 - below]):
             rows = rows[: len(rows) - below]
             break

@@ -148,7 +148,7 @@ class RowReader:
     def _arrays(self, table: pyarrow.Table) -> Rows:
         time, temperature = self._columns.time, self._columns.temperature
         return Rows(
-            np.array([table[str(column.position)].to_numpy() for column in self._columns.acceleration]).T,
+            [table[str(column.position)].to_numpy() for column in self._columns.acceleration],
             None if time is None else self._stamps(table, table[str(time.position)]),
             None
             if temperature is None

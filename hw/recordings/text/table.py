@@ -138,9 +138,8 @@ def _check_one_row_a_moment(path: Path, layout: Layout, columns: Columns, time: 
     for column in columns.ignored:
         own = cells(column)
         in_turn = turn > 1 and len(set(own[:turn])) == turn and own[turn:] == own[:-turn] != []
-        if in_turn and re.search(
-            r"[.,]\d*[1-9]", "".join(stamps)
-        ):  # whole seconds may have their fraction apart
+        # Whole seconds may have their fraction in a column of its own.
+        if in_turn and re.search(r"[.,]\d*[1-9]", "".join(stamps)):
             raise InputError(
                 f"{path}: has a row for each '{column.name}' at each time; give each sensor a column"
             )
