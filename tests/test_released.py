@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import shutil
 import sqlite3
 from pathlib import Path
 
@@ -23,21 +24,34 @@ def corroded(tmp_path):
     return tmp_path / "a.avro"
 
 
-def test_a_version_1_bundle_gives_the_verdicts_it_gave(corroded):
-    scores, states = zip(*json.loads((RELEASED / "bundle-1.json").read_text()), strict=True)
-    found = objects("score", MODEL, corroded)
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_bundle_gives_the_verdicts_it_gave(corroded, version):
+    scores, states = zip(*json.loads((RELEASED / f"bundle-{version}.json").read_text()), strict=True)
+    found = objects("score", RELEASED / f"bundle-{version}.kpm", corroded)
     assert [verdict["score"] for verdict in found] == pytest.approx(scores, abs=0.1)
     assert tuple(verdict["state"] for verdict in found) == states
 
 
-def test_a_version_1_recording_opens_whole():
-    recording = open_recording(RELEASED / "recording-1.avro")
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_recording_opens_whole(version):
+    recording = open_recording(RELEASED / f"recording-{version}.avro")
     assert (recording.rate_hz, recording.started_s) == (25, 1.7e9)
     assert [(block.index, block.lost, block.mean_temperature_c) for block in recording.blocks()] == [
         (0, 0, 7.5),
         (50, 10, None),
     ]
     assert (128 * samples_of(recording)).ravel().tolist() == list(range(120))
+
+
+def test_a_version_2_store_keeps_its_verdicts_its_events_and_its_flag(corroded, tmp_path):
+    state = shutil.copytree(RELEASED / "state-2", tmp_path / "state")
+    assert len(kingpost("export", "verdicts", "--state", state).splitlines()) == 1 + 24
+    assert {"damage", "ack"} <= {event["kind"] for event in objects("events", "--state", state)}
+    with (
+        replaying(corroded, tmp_path / "port"),
+        gateway(RELEASED / "bundle-2.kpm", tmp_path / "port", state) as running,
+    ):
+        assert running.take(1)[0]["state"] == "damage"
 
 
 def test_evidence_stored_without_shapes_or_votes_is_taken_up(corroded, tmp_path):
