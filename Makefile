@@ -10,7 +10,7 @@ help:
 	@echo "make demo    simulate a bridge, train, watch the gateway flag corrosion, and write a report"
 	@echo "make test    run the tests"
 	@echo "make lint    ruff, mypy and import-linter"
-	@echo "make bench   time the kernels beside their peers"
+	@echo "make bench [PARTS=kernels]  time every function and command beside its peers"
 	@echo "make flash HOST=... [MODEL=...] [CONFIG=...] [DRY_RUN=1]  install or upgrade gateways over ssh"
 	@echo "make rollback HOST=...  go back to the release before"
 	@echo "make test-system  test the service on a real systemd, and on ARM under emulation (as root)"
@@ -45,7 +45,7 @@ lint: setup
 	$(BIN)/lint-imports
 
 bench: setup
-	$(BIN)/python benchmarks/kernels.py
+	$(BIN)/python benchmarks/speed.py $(PARTS)
 
 # HOST may be a list. In MODEL and CONFIG, {host} stands for each host's name.
 REMOTE = $(or $(HOST),$(error give HOST=user@gateway)) $(if $(SSH),--ssh "$(SSH)") $(if $(DRY_RUN),--dry-run)

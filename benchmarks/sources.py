@@ -1,33 +1,27 @@
 """The live sources, on the test suite's stand-ins for hardware. See docs/results.md.
 
 python benchmarks/sources.py faults|clock DATA_FOLDER
-python benchmarks/sources.py tones|replug|load|speed
+python benchmarks/sources.py tones|replug|load
 """
 
 import contextlib
 import os
 import sys
 import tempfile
-import threading
 import time
 from collections import Counter
 from pathlib import Path
 
 import numpy as np
-import serial
 from common import fit, recording, share, verdicts
 from scipy.signal import resample as ideally_resampled
-from scipy.signal import resample_poly
 
 from kingpost.edge.cli.replay import FAULTS
 from kingpost.edge.resampling import resample
-from kingpost.hw.links.pseudo_terminal import PseudoTerminal
 from kingpost.hw.ni.decimator import Decimator
 from kingpost.hw.recordings import in_memory, open_recording
-from kingpost.hw.rig.replay import ENCODERS
-from kingpost.hw.sources.address import Address, make_source
+from kingpost.hw.sources.address import make_source
 from kingpost.hw.sources.timed import Timed
-from kingpost.hw.wire.frame import Frame
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 import campaign
@@ -185,50 +179,8 @@ def _use(process):
     return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK"), int(fields[21]) * 4096 / 1e6
 
 
-def speed(scratch):
-    """Processor time, beside the usual way of doing the same."""
-    accel_g = np.random.default_rng(0).normal(0, 0.1, (60_000, 3)).round(4).astype(np.float32)
-    for form, kind in (("frames", "serial"), ("text", "text"), ("witmotion", "witmotion")):
-        parts = (Frame(accel_g[i : i + 50], 200, i, 0) for i in range(0, len(accel_g), 50))
-        np.frombuffer(b"".join(map(ENCODERS[form], parts)), np.uint8).tofile(scratch / form)
-        address = Address(f"{kind}:{scratch}/port", rate_hz=200, unit="g")
-        with _sending(scratch, form, make_source(address)) as source:
-            ours = _cpu_s(lambda: devices.gather(source, len(accel_g) / 200 - 0.1))
-        print(f"{kind}: {1e6 * ours / len(accel_g):.2f} us a sample of three channels")
-    (port := serial.Serial()).port = f"{scratch}/port"
-    with _sending(scratch, "text", port):
-        peer = _cpu_s(lambda: [port.readline().split(b",") for _ in range(5000)])
-    print(f"pyserial's readline: {1e6 * peer / 5000:.1f} us")
-    for channels, up, down in ((3, 50, 51), (3, 10_000, 10_187), (16, 2, 5), (8, 1, 64)):
-        x = np.random.default_rng(0).standard_normal((channels, round(6000 * down / up)), np.float32)
-        ours = min(_cpu_s(lambda x=x, step=down / up: resample(x, step, 6000)) for _ in range(9))
-        peer = min(_cpu_s(lambda x=x, ratio=(up, down): resample_poly(x, *ratio, axis=1)) for _ in range(9))
-        print(f"{channels} x 60 s from {100 * down / up:g} Hz: {1e3 * ours:.1f} ms; SciPy {1e3 * peer:.1f}")
-
-
-@contextlib.contextmanager
-def _sending(scratch, name, reader):
-    with contextlib.closing(PseudoTerminal(scratch / "port")) as wire:
-        wire.plug()
-        reader.open()
-        data = (scratch / name).read_bytes()
-        sender = threading.Thread(
-            target=lambda: [wire.write(data[i : i + 4096]) for i in range(0, len(data), 4096)]
-        )
-        sender.start()
-        with contextlib.closing(reader):
-            yield reader
-        sender.join()
-
-
-def _cpu_s(work):
-    began_s = time.thread_time()
-    work()
-    return time.thread_time() - began_s
-
-
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (faults, clock, tones, replug, load, speed)}
+    parts = {part.__name__: part for part in (faults, clock, tones, replug, load)}
     if len(sys.argv) < 2 or sys.argv[1] not in parts:
         raise SystemExit(__doc__)
     with tempfile.TemporaryDirectory() as folder:

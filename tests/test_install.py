@@ -51,6 +51,8 @@ def test_the_installed_gateway_runs_a_bundle(source, python, truss, tmp_path, mo
     found = over_serial(truss / "model.kpm", truss / "corroded.avro", tmp_path, program=program)
     assert states(found)[-1] == "damage"
     kingpost("report", "--state", "state of corroded", "--alarm", "-o", "alarm.html", program=program)
+    assert "times real time" in kingpost("bench", "--state", "state of corroded", program=program)
+    assert "holds no model" in refusal("bench", "--state", tmp_path, program=program)
     Path("a.tdms").write_text("any")
     assert "on the workstation" in refusal("inspect", "a.tdms", program=program)
     ni = ("check", "--source", "ni:Dev1/ai0", "--rate", 100, "--sensitivity", 100)

@@ -1,4 +1,4 @@
-"""`run`, `self-test` and `fleet`."""
+"""`run`, `self-test`, `bench` and `fleet`."""
 
 import contextlib
 import os
@@ -33,6 +33,12 @@ def register(commands: Commands) -> None:
         options.add_source_options(parser, default="the site file's")
         options.add_thermometer(parser)
         options.add_json(parser)
+
+    parser = command(commands, "bench", _bench, "time this machine on a model, from bytes to verdict")
+    model = parser.add_mutually_exclusive_group()
+    model.add_argument("--model", type=Path, help="(default: the one that the gateway is running)")
+    options.add_state(model)
+    options.add_json(parser)
 
     parser = command(commands, "fleet", _fleet, "show every gateway that reports to an MQTT broker")
     broker = parser.add_mutually_exclusive_group(required=True)
@@ -109,6 +115,31 @@ def _self_test(arguments: Arguments) -> None:
     baseline_id = model.baseline_id if model else None
     passed = f"Passed, with {f'the model of baseline {baseline_id}' if model else 'no model'}."
     print(json.dumps({"baseline_id": baseline_id}) if arguments.json else passed)
+
+
+def _bench(arguments: Arguments) -> None:
+    import json
+
+    from kingpost.edge.model import bundle
+    from kingpost.edge.service.model import load_model
+    from kingpost.edge.service.timing import seconds_a_window
+    from kingpost.edge.state.archive import MODEL
+
+    path = arguments.model or arguments.state / MODEL
+    if not (arguments.model or path.exists()):
+        raise InputError(f"{arguments.state}: holds no model yet; give any with --model, such as the demo's")
+    detector, window_g = load_model(path).detector, bundle.load(path).self_test_g
+    spec = detector.manifest.features
+    exact_s, resampled_s = (seconds_a_window(detector, window_g, clock) for clock in (1, 1.01))
+    if arguments.json:
+        print(json.dumps({"window_s": spec.window_s, "exact_s": exact_s, "resampled_s": resampled_s}))
+        return
+    print(
+        f"From frames to verdict, {spec.window_s:g} s of {len(window_g)} x {spec.rate_hz:g} Hz, on one core:"
+    )
+    for name, seconds in (("the sensor's clock exact", exact_s), ("1 % off, so resampled", resampled_s)):
+        print(f"  {name:26}{1000 * seconds:8.1f} ms, {spec.window_s / seconds:,.0f} times real time")
+    print("This machine keeps up." if 2 * resampled_s < spec.window_s else "This machine is too slow for it.")
 
 
 def _fleet(arguments: Arguments) -> None:

@@ -96,17 +96,15 @@ class Watcher:
         moment, self._earlier_boot, woke = self._monitor.moment, False, self._earlier_boot
         if woke and moment.date_s and not clock.date_is_set():
             seemed_s = clock.now().booted_s - moment.date_s
-            if (
-                not clock.has_clock_chip() or seemed_s < _SEEMS_BRIEF_S + self.window_s
-            ):  # its battery may be flat
+            # A clock chip's battery may be flat.
+            if not clock.has_clock_chip() or seemed_s < _SEEMS_BRIEF_S + self.window_s:
                 self._monitor.moment = Moment(moment.age_s + _UNTOLD_OUTAGE_S, moment.date_s)
         return time.time()
 
     def _follow(self, block: Block) -> None:
         stream = (block.accel_g.shape[1], block.replayed)
-        if (
-            block.restarted and block.replayed
-        ):  # `score` would take a recording played twice for a hung logger
+        # `score` would take a recording played twice for a hung logger.
+        if block.restarted and block.replayed:
             self._keeper.archive.break_off()
         if stream == self._stream:
             return

@@ -169,9 +169,8 @@ class Store:
             oldest = self._one("SELECT min(id) FROM windows")
             start = max(oldest, self.note("thinned", 0))
             end = start + _PRUNED_AT_ONCE
-            if (
-                newest - end > (start - oldest) / _THINNED_TO_ONE_IN
-            ):  # whole rows still outnumber thinned ones
+            # Whole rows still outnumber thinned ones.
+            if newest - end > (start - oldest) / _THINNED_TO_ONE_IN:
                 self._db.execute(
                     "DELETE FROM windows WHERE id BETWEEN ? AND ? AND id % ? AND NOT onset",
                     (start, end, _THINNED_TO_ONE_IN),

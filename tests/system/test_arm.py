@@ -23,6 +23,18 @@ CPU architecture: 8
 CPU part\t: 0xd08
 """
 
+HOT = [
+    "fractional._filter",
+    "fractal._dimensions",
+    "multifractal._log_fluctuations",
+    "levels._scale",
+    "transforms._cut",
+    "spectrum._mean_log_power",
+    "spectrum._medians",
+    "modes._correlate",
+    "quality._vitals",
+]
+
 RUN_NETWORK = """
 import json, sys, numpy
 from tflite_runtime.interpreter import Interpreter, OpResolverType
@@ -36,7 +48,7 @@ for x in numpy.load(sys.argv[2]):
 """
 
 
-def test_the_shipped_wheels_give_the_same_verdicts_on_arm(truss, tmp_path):
+def test_the_shipped_wheels_give_the_same_verdicts_on_arm_with_neon(truss, tmp_path):
     root, site = tmp_path / "root", tmp_path / "site"
     call(
         "mmdebstrap",
@@ -57,11 +69,15 @@ def test_the_shipped_wheels_give_the_same_verdicts_on_arm(truss, tmp_path):
         call(sys.executable, "-m", "zipfile", "--extract", wheel, site)
     recordings = (truss / "healthy.avro", truss / "corroded.avro")
     emulated = ("qemu-aarch64-static", "-cpu", "cortex-a72", "-L", root, root / "usr/bin/python3.11")
+    counting = ("-Ps", ROOT / "benchmarks/timing/vectors.py")
     said = call(
-        *(*emulated, "-Ps", "-m", "kingpost.edge.cli", "score", "--json", truss / "model.kpm", *recordings),
+        *(*emulated, *counting, "score", "--json", truss / "model.kpm", *recordings),
         env={"PATH": os.environ["PATH"], "PYTHONPATH": str(site), "OPENBLAS_NUM_THREADS": "1"},
     )
-    arm, x86 = list(map(json.loads, said.splitlines())), objects("score", truss / "model.kpm", *recordings)
+    *arm, packed = map(json.loads, said.splitlines())
+    x86 = objects("score", truss / "model.kpm", *recordings)
+    print("NEON instructions", packed)
+    assert [name for name in HOT if not packed[name]] == []
     print(
         "largest difference in score",
         max(abs(a["score"] - b["score"]) for a, b in zip(arm, x86, strict=True)),
