@@ -18,6 +18,7 @@ if __name__ == "__main__":
     if not set(sys.argv[1:]) <= set(PARTS):
         raise SystemExit(__doc__)
     os.environ["OMP_NUM_THREADS"] = "1"  # before NumPy loads; Arrow heeds it too
+    os.environ["TQDM_DISABLE"] = "1"  # pyOMA2's
     versions = ", ".join(f"{name} {metadata.version(name)}" for name in ("numpy", "numba", "scipy"))
     print(f"{platform.machine()}, {os.cpu_count()} cores, Python {platform.python_version()}, {versions}")
     with tempfile.TemporaryDirectory() as scratch:

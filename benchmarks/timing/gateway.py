@@ -21,7 +21,7 @@ from timing.process import peak_mb, start
 from timing.race import met, show
 from timing.structure import RATE_HZ
 
-CHANNELS, WINDOW_S, FLAT_OUT_S, LIVE_WINDOWS = 16, 60, 7200, 3
+CHANNELS, WINDOW_S, FLAT_OUT_S, LIVE_WINDOWS = 16, 60, 3600, 2
 FRAME, STEP_G = 20, 2.0**-20  # as our firmware sends
 FORMS = {"frames": ("serial", 115_200, ()), "text": ("text", 230_400, structure.GIVEN)}
 PACKET_S = 0.004  # between a USB adapter's packets

@@ -21,6 +21,7 @@ from timing.race import race
 
 RATE_HZ = 200
 SHAPES = ((20_000, 3), (3_000_000, 4), (200_000, 64))
+BEYOND = {"a.tdms", "4096.mseed"}  # these also get a file too large to be held
 SLOW = (".lvm", ".uff", ".aaa")  # their libraries are, so they get a tenth of the large shapes
 
 
@@ -123,13 +124,14 @@ FILES = {
 
 
 def read(path):
+    path.touch()  # so that nothing held from the last turn is used
     given = Given(RATE_HZ, counts_per_g=(1e5,)) if path.suffix == ".mseed" else Given(RATE_HZ, "g")
     return sum(len(block.accel_g) for block in open_recording(path, given).blocks())
 
 
 def run(scratch):
     for name, write in FILES.items():
-        for rows, width in SHAPES:
+        for rows, width in SHAPES + ((9_000_000, 4),) * (name in BEYOND):
             path = scratch / name
             size = rows // 10 if path.suffix in SLOW and (rows, width) != SHAPES[0] else rows
             peers = write(path, np.random.default_rng(0).normal(0, 0.1, (size, width)))

@@ -29,6 +29,8 @@ def unexplained(
     r may lie anywhere from `least` to `most`, and each c anywhere in its row of `reach`.
     Entries where `most` is NaN take no part.
     """
+    if not most.size:
+        return 0.0
     if directions is None or reach is None:
         directions, reach = np.empty((0, len(most))), np.empty((0, 2))
     squared = np.empty(1)

@@ -13,7 +13,7 @@ from kingpost.hw.sources.sequencer import Sequencer
 from kingpost.hw.wire import Decoder, likely_kind
 
 _APPEAR_S = 2.0  # a port that is still being created gets this long
-_TRICKLE_BYTES, _GATHER_S = 2048, 0.02
+_TRICKLE_BYTES, _GATHER_S = 2048, 0.03
 _UNREADABLE_BYTES, _KEPT_BYTES = 64, 2048
 _MESSAGE = re.compile(rb"(?:\A|\n)([ -~]{4,80})\s*\n[ -~]*\Z")  # the last whole line, if it is legible
 

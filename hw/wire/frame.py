@@ -20,6 +20,7 @@ COUNTER_MODULUS = 2**32
 
 # sync, version, flags, encoding, channels, samples, boot id, counter, rate, scale, temperature
 _FIELDS = struct.Struct("<2sBBBBHIIfff")
+_LIKENESS = struct.Struct("<6sHII12s")  # the same, with only samples, boot id and counter as numbers
 _HEADER = _FIELDS.size + 2
 _CRC = 4
 OVERHEAD = _HEADER + _CRC
@@ -112,22 +113,31 @@ class FrameDecoder:
         return "sends bytes but no valid frame"
 
     def feed(self, data: bytes) -> list[Frame]:
-        stream = self._pending + data
-        frames: list[Frame] = []
+        """Frames that follow on, and are alike in all else, are given as one."""
+        runs: list[list[bytes]] = []
+        expected = None
+        for raw in self._intact(self._pending + data):
+            form, samples, boot_id, counter, settings = _LIKENESS.unpack_from(raw)
+            if (form, samples, boot_id, counter, settings) != expected:
+                runs.append([])
+            runs[-1].append(raw)
+            expected = form, samples, boot_id, (counter + samples) % COUNTER_MODULUS, settings
+        return list(map(_decode, runs))
+
+    def _intact(self, stream: bytes) -> Iterator[bytes]:
         position = 0
         while (start := stream.find(SYNC, position)) >= 0:
             size = self._announced_size(stream[start : start + _HEADER])
             if start + size > len(stream):
                 self._pending = stream[start:]
-                return frames
+                return
             raw = stream[start : start + size]
             if size and _frame_check(raw[:-_CRC]) == raw[-_CRC:]:
-                frames.append(_decode(raw))
+                yield raw
                 position = start + size
             else:
                 position = start + 1
         self._pending = stream[max(position, len(stream) - 1) :]
-        return frames
 
     def _announced_size(self, header: bytes) -> int:
         """The bytes to wait for, or 0 for a false start. The header's own check vouches for the length."""
@@ -162,18 +172,16 @@ def _plausible(encoding: int, channels: int, samples: int, rate_hz: float, scale
     )
 
 
-def _decode(raw: bytes) -> Frame:
-    _, _, flags, size, channels, samples, boot_id, counter, rate_hz, scale_g, celsius = _FIELDS.unpack_from(
-        raw
-    )
-    count = samples * channels
+def _decode(run: list[bytes]) -> Frame:
+    _, _, flags, size, channels, _, boot_id, counter, rate_hz, scale_g, celsius = _FIELDS.unpack_from(run[0])
+    payload = b"".join([raw[_HEADER:-_CRC] for raw in run])
     if size == Encoding.INT24:
         # Read each value as the top three bytes of a word; the shift drops the fourth and keeps the sign.
-        values = np.ndarray(count, "<i4", raw, _HEADER - 1, (3,)) >> 8
+        values = np.ndarray(len(payload) // size, "<i4", b"\0" + payload, 0, (3,)) >> 8
     else:
-        values = np.frombuffer(raw, "<i2" if size == Encoding.INT16 else "<f4", count, _HEADER)
+        values = np.frombuffer(payload, "<i2" if size == Encoding.INT16 else "<f4")
     return Frame(
-        values.reshape(samples, channels),
+        values.reshape(-1, channels),
         rounded_rate(rate_hz),
         counter,
         boot_id,

@@ -79,13 +79,15 @@ def identify(
         elif mode.damping <= _MOST_DAMPING and len(modes) < MOST_MODES and _is_one(spec, mode, finer_hz):
             modes.append(mode)
     modes.sort(key=lambda mode: mode.centre_hz)
-    shifts = _track(spec, modes, whitened)
+    tracker = Tracker(spec, tuple(modes))
+    shifts = _track(tracker, whitened)
     level = baseline.features.spectrum.mean(axis=(1, 2)) + 2 * np.log(baseline.vitals.rms_g.max(axis=1))
     loud = level >= np.quantile(level, 0.75)
     if not all(followed := [_can_be_followed(column, loud) for column in shifts.T]):
         modes = [mode for mode, kept in zip(modes, followed, strict=True) if kept]
-        shifts = _track(spec, modes, whitened)
-    doubts = _doubts(spec, modes, whitened[~baseline.straddling], shifts[~baseline.straddling])
+        tracker = Tracker(spec, tuple(modes))
+        shifts = _track(tracker, whitened)
+    doubts = _doubts(tracker, whitened[~baseline.straddling], shifts[~baseline.straddling])
     # A shift of zero becomes the baseline's median, with the fitted frequency moved to match.
     for j, column in enumerate(shifts.T):
         usual = float(np.nanmedian(column))
@@ -199,7 +201,8 @@ def _fit_oscillator(bins: Indices, log_power: Floats, centre: float) -> tuple[fl
 
     bounds = ([bins[0], np.log(1e-4), -12], [bins[-1], np.log(0.3), 2])
     start = [np.clip(centre, bins[0] + 0.1, bins[-1] - 0.1), np.log(0.015), -3]
-    natural, log_damping, _ = least_squares(misfit, start, bounds=bounds, x_scale=[centre / 100, 1, 1]).x
+    fitted = least_squares(misfit, start, bounds=bounds, x_scale=[centre / 100, 1, 1], ftol=1e-6)
+    natural, log_damping, _ = fitted.x
     return float(natural), float(np.exp(log_damping))
 
 
@@ -226,20 +229,20 @@ def _is_line(spec: FeatureSpec, mode: Mode) -> bool:
     )
 
 
-def _track(spec: FeatureSpec, modes: list[Mode], whitened: Floats, without: int = -1) -> Floats:
-    tracker, usable = Tracker(spec, tuple(modes)), np.arange(whitened.shape[1]) != without
+def _track(tracker: Tracker, whitened: Floats, without: int = -1) -> Floats:
+    usable = np.arange(whitened.shape[1]) != without
     return np.array([tracker.shifts(window.astype(np.float64), usable) for window in whitened])
 
 
-def _doubts(spec: FeatureSpec, modes: list[Mode], whitened: Floats, shifts: Floats) -> Floats:
+def _doubts(tracker: Tracker, whitened: Floats, shifts: Floats) -> Floats:
     """Modes x channels: the most that losing the channel moved the alarm's shortest median, and a margin."""
     size, channels = HORIZONS[0], whitened.shape[1]
     count = min(len(whitened) // size + 1, max(6, _DOUBT_TRACKS // (size * channels)))
     stretches = np.linspace(0, len(whitened) - size, count).astype(int)[:, None] + np.arange(size)
-    moved = [
-        [medians(_track(spec, modes, whitened[rows], c)) - medians(shifts[rows]) for rows in stretches]
-        for c in range(channels)
-    ]
+    rows, places = np.unique(stretches, return_inverse=True)  # the stretches may overlap
+    usual = [medians(stretch) for stretch in shifts[stretches]]
+    tracks = (_track(tracker, whitened[rows], c)[places.reshape(stretches.shape)] for c in range(channels))
+    moved = [np.subtract(list(map(medians, track)), usual) for track in tracks]
     most = np.fmax.reduce(np.abs(moved), axis=1).T
     return np.nan_to_num(_DOUBT_MARGIN * most, nan=np.ptp(SHIFTS))
 

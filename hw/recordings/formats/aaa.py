@@ -1,5 +1,8 @@
 """The long-term records of the Z24 bridge: a text file for each channel, and a zip of them for each hour."""
 
+import io
+import itertools
+import warnings
 import zipfile
 from collections import Counter
 from pathlib import Path
@@ -39,8 +42,10 @@ def _check_size(path: Path, size: int) -> None:
 
 
 def _trace(path: Path, name: str, data: bytes) -> Trace:
-    _, count, step_s, *rest = data.splitlines()
-    if len(rest) < int(count):
+    text = io.TextIOWrapper(io.BytesIO(data), "latin-1")
+    _, count, step_s = itertools.islice(text, 3)
+    with warnings.catch_warnings(action="ignore"):  # of a file with no samples
+        values = np.loadtxt(text, max_rows=int(count), ndmin=1)
+    if len(values) < int(count):
         raise InputError(f"{path}: is cut short: {name or 'it'} should hold {int(count)} samples")
-    values = np.fromiter(map(float, rest), np.float64, int(count))
     return Trace(name, "g", len(values), of_array(values), rate_hz=1 / float(step_s))

@@ -25,6 +25,7 @@ _RATE = r"fs|f_s|rate(_hz)?|sampl(e|ing)_?(rate|freq(uency)?)(_?hz)?"
 _NAMES = r"labels|names|channels|channel_?names"
 _SHORTEST = 16  # samples; a shorter array is a setting
 _RAMP = 200
+_CHUNKS_BYTES = 1 << 26  # kept inflated, since our blocks cut across the file's chunks
 
 
 def read(path: Path, given: Given) -> Recording:
@@ -35,7 +36,7 @@ def read(path: Path, given: Given) -> Recording:
 
     @contextlib.contextmanager
     def streamed() -> Iterator[list[Trace]]:
-        with h5py.File(path) as file:
+        with h5py.File(path, rdcc_nbytes=_CHUNKS_BYTES) as file:
             yield traces(dict(_in_hdf5(file, "")))
 
     whole = held(lambda: traces(dict(_in_struct(loadmat(path, simplify_cells=True), ""))))

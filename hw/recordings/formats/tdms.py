@@ -17,7 +17,7 @@ from kingpost.hw.recordings.recording import Recording
 from kingpost.hw.recordings.timebase import UNIX_TIMES_S
 from kingpost.hw.units import SECONDS_PER_UNIT, recognise
 
-WHOLE_BYTES = 1 << 25  # a larger file streams, which takes a little longer
+WHOLE_BYTES = 1 << 27  # a larger file streams, which takes longer
 
 log = logging.getLogger(__name__)
 

@@ -80,7 +80,7 @@ class RowReader:
         first = next(chunks).split("\n", self._layout.header_lines)[-1]
         for chunk in itertools.chain([first], chunks):
             text = self._without_cut_row(chunk)
-            if text.strip() and (table := self._parse(text, line)).num_rows:
+            if text and not text.isspace() and (table := self._parse(text, line)).num_rows:
                 yield self._arrays(table)
                 self.rows_read += table.num_rows
             line += text.count("\n")
@@ -116,7 +116,8 @@ class RowReader:
     def _read(self, text: str) -> pyarrow.Table:
         # Arrow's threads abort the process if they still hold a Python object at exit, so they get a copy.
         copy = pyarrow.BufferOutputStream()
-        copy.write(text.encode() + b"\n")
+        copy.write(text.encode())
+        copy.write(b"\n")
         return pyarrow.csv.read_csv(
             copy.getvalue(),
             pyarrow.csv.ReadOptions(column_names=[str(i) for i in range(len(self._layout.kinds))]),
