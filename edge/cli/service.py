@@ -88,7 +88,8 @@ def _parts(arguments: Arguments) -> "tuple[Site, Path, Model | None, Source, lis
 
 
 def _run(arguments: Arguments) -> None:
-    sys.modules.setdefault("scipy", None)  # type: ignore[arg-type]  # Numba would load it, for nothing, if it could
+    for unused in ("scipy", "cffi"):  # Numba would load them, for nothing, if it could
+        sys.modules.setdefault(unused, None)  # type: ignore[arg-type]
     from kingpost.edge.features.kernel import any_compiled
     from kingpost.edge.outputs import console
     from kingpost.edge.service import process, systemd
