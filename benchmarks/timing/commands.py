@@ -1,5 +1,6 @@
 """Whole commands on simulated recordings at 100 Hz, start-up included, on two cores and on one."""
 
+import functools
 import os
 import subprocess
 import sys
@@ -7,7 +8,7 @@ import time
 
 from timing import structure
 from timing.process import start, timed
-from timing.race import met, race
+from timing.race import least_s, met
 from timing.structure import GIVEN
 
 CASES = ((1, 0.5), (3, 24), (16, 24), (64, 1))  # channels, hours
@@ -56,14 +57,15 @@ def beside_a_gateway(scratch):
             gateway.stdout.readline()
             print(f"{'run, to its first verdict':50}{time.perf_counter() - began_s:7.2f} s")
             replay.wait()
-            bare = {"Python doing nothing": lambda: subprocess.run([sys.executable, "-c", ""], check=True)}
+            bare = functools.partial(subprocess.run, [sys.executable, "-c", ""], check=True)
             for arguments in (
                 ("--help",),
                 ("status", *state),
                 ("events", *state),
                 ("export", "verdicts", *state),
             ):
-                race(arguments[0], lambda a=arguments: start(*a).communicate(), bare)
+                own_s, bare_s = least_s([lambda a=arguments: start(*a).communicate(), bare])
+                print(f"{arguments[0]:50}{own_s:7.2f} s (0.3 s {met(own_s <= 0.3)}); Python {bare_s:.2f} s")
             gateway.terminate()
     line("report --state", timed("report", *state, "-o", scratch / "page.html"))
     line("self-test", timed("self-test", "--model", model, *source, *state))
