@@ -7,6 +7,7 @@ import hdf5storage
 import lvm_read
 import numpy as np
 import obspy
+import pymseed
 import pytest
 import pyuff
 from command import kingpost, objects, refusal
@@ -216,6 +217,26 @@ def test_miniseed_with_a_gap_an_overlap_a_hole_in_one_channel_and_a_seismometer(
     assert (found.channels, found.rate_hz, found.started_s) == (("BR.HNE", "BR.HNZ"), 200, BEGAN.timestamp())
     assert samples_of(found) == pytest.approx(np.delete(expected, np.s_[2000:2500], axis=0), nan_ok=True)
     assert (summarise(found).gaps, summarise(found).lost_samples) == (1, 500)
+
+
+@pytest.mark.parametrize("version", [2, 3])
+def test_interleaved_miniseed_reads_whole_and_says_when_it_is_cut(tmp_path, caplog, version):
+    counts, records = np.int32(np.rint(1e6 * X)), []
+    for start in range(0, 3000, 250):
+        for column in (0, 1):
+            with pymseed.MS3TraceList() as part:
+                began_s = BEGAN.timestamp() + start / 200
+                samples = counts[start : start + 250, column].tolist()
+                part.add_data(f"FDSN:XX_BR__H_N_{column}", samples, "i", 200, starttime_seconds=began_s)
+                records += part.generate(max_record_length=512, format_version=version)
+    (path := tmp_path / "a.mseed").write_bytes(whole := b"".join(records))
+    check(path, 200, X, counts_per_g=(1e6,))
+    assert "cut short" not in caplog.text
+    path.write_bytes(whole[:-7])
+    found = samples_of(open_recording(path, Given(counts_per_g=(1e6,))))
+    assert "cut short" in caplog.text
+    assert found[:2750] == pytest.approx(X[:2750])
+    assert np.isnan(found[-1, 1])
 
 
 @pytest.mark.parametrize("new", [False, True], ids=["v5", "v7.3"])

@@ -94,3 +94,15 @@ def test_losses_are_counted(first, second, lost, restarted):
     sequencer.place([first], 0)
     (block,) = sequencer.place([second], 2)
     assert (block.lost, block.restarted, block.index) == (lost, restarted, 10 + lost)
+
+
+def test_frames_are_joined_only_where_they_follow_on_and_are_alike():
+    def sent(counter, boot_id=1, **other):
+        values = np.arange(counter, counter + 2)[:, None] % 1000
+        return encode(Frame(values, 100, counter, boot_id, Encoding.INT24, **other))
+
+    last = 2**32 - 2
+    changes = [sent(6, 2), sent(8, 2, temperature_c=5), sent(10, 2, temperature_c=5, scale_g=2)]
+    first, *others = FrameDecoder().feed(b"".join([sent(last), sent(0), sent(4), *changes]))
+    assert (first.counter, first.values.ravel().tolist()) == (last, [294, 295, 0, 1])
+    assert [frame.counter for frame in others] == [4, 6, 8, 10]

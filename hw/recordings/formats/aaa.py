@@ -1,18 +1,18 @@
 """The long-term records of the Z24 bridge: a text file for each channel, and a zip of them for each hour."""
 
-import io
-import itertools
-import warnings
 import zipfile
 from collections import Counter
 from pathlib import Path
 
-import numpy as np
+import pyarrow
+import pyarrow.compute
+import pyarrow.csv
 
 from kingpost.hw.errors import InputError, NoRecordingError
 from kingpost.hw.recordings.formats.traces import Trace, held, of_array, read_traces
 from kingpost.hw.recordings.given import Given
 from kingpost.hw.recordings.recording import Recording
+from kingpost.hw.recordings.text.rows import arrow_copy
 
 _MOST_BYTES = 1 << 28
 
@@ -42,10 +42,14 @@ def _check_size(path: Path, size: int) -> None:
 
 
 def _trace(path: Path, name: str, data: bytes) -> Trace:
-    text = io.TextIOWrapper(io.BytesIO(data), "latin-1")
-    _, count, step_s = itertools.islice(text, 3)
-    with warnings.catch_warnings(action="ignore"):  # of a file with no samples
-        values = np.loadtxt(text, max_rows=int(count), ndmin=1)
-    if len(values) < int(count):
-        raise InputError(f"{path}: is cut short: {name or 'it'} should hold {int(count)} samples")
-    return Trace(name, "g", len(values), of_array(values), rate_hz=1 / float(step_s))
+    lines = pyarrow.csv.read_csv(
+        arrow_copy(data),
+        pyarrow.csv.ReadOptions(use_threads=False, skip_rows=1, column_names=["line"]),
+        pyarrow.csv.ParseOptions(delimiter="\x01", quote_char=False, ignore_empty_lines=False),
+        pyarrow.csv.ConvertOptions(check_utf8=False, column_types={"line": pyarrow.string()}),
+    )["line"]
+    count, step_s = int(lines[0].as_py()), float(lines[1].as_py())
+    if len(lines) < 2 + count:
+        raise InputError(f"{path}: is cut short: {name or 'it'} should hold {count} samples")
+    values = pyarrow.compute.ascii_trim_whitespace(lines[2 : 2 + count]).cast(pyarrow.float64()).to_numpy()
+    return Trace(name, "g", len(values), of_array(values), rate_hz=1 / step_s)

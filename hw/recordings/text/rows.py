@@ -35,6 +35,14 @@ def text_chunks(path: Path, chars: int = CHUNK_CHARS) -> Iterator[str]:
         ) from error
 
 
+def arrow_copy(*parts: bytes) -> pyarrow.Buffer:
+    """Arrow's threads abort the process if they still hold a Python object at exit."""
+    copy = pyarrow.BufferOutputStream()
+    for part in parts:
+        copy.write(part)
+    return copy.getvalue()
+
+
 class RowReader:
     """One pass through the file."""
 
@@ -83,7 +91,7 @@ class RowReader:
             if text and not text.isspace() and (table := self._parse(text, line)).num_rows:
                 yield self._arrays(table)
                 self.rows_read += table.num_rows
-            line += text.count("\n")
+            line += int(np.count_nonzero(np.frombuffer(text.encode(), np.uint8) == ord("\n")))
 
     def _without_cut_row(self, text: str) -> str:
         whole, newline, last = text.rpartition("\n") if not text.endswith("\n") else (text, "", "")
@@ -114,12 +122,8 @@ class RowReader:
         return table.filter(filled)
 
     def _read(self, text: str) -> pyarrow.Table:
-        # Arrow's threads abort the process if they still hold a Python object at exit, so they get a copy.
-        copy = pyarrow.BufferOutputStream()
-        copy.write(text.encode())
-        copy.write(b"\n")
         return pyarrow.csv.read_csv(
-            copy.getvalue(),
+            arrow_copy(text.encode(), b"\n"),
             pyarrow.csv.ReadOptions(column_names=[str(i) for i in range(len(self._layout.kinds))]),
             pyarrow.csv.ParseOptions(delimiter=self._layout.separator),
             pyarrow.csv.ConvertOptions(
