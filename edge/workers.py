@@ -7,6 +7,7 @@ import multiprocessing
 import os
 import pickle
 import signal
+import sys
 import threading
 import time
 from collections import deque
@@ -27,8 +28,8 @@ _work: Callable[[Any], Any]  # set in each worker
 
 
 def all_cores() -> int:
-    """That this process may use, so `taskset` limits them."""
-    return min(_MOST_CORES, len(os.sched_getaffinity(0)))
+    """That this process may use, so `taskset` limits them. Forking is safe only on Linux."""
+    return min(_MOST_CORES, len(os.sched_getaffinity(0))) if sys.platform == "linux" else 1
 
 
 def spread(
