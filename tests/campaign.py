@@ -55,9 +55,10 @@ def audit(samples, steps, blocks, window):
     sent = {step.frame.accel_g.tobytes(): step.frame.counter for step in steps}
     resets = np.array([step.frame.counter for step in steps if step.fault == "reset"])
     windower = Windower(window, blocks[0].rate_hz, list(range(samples.shape[1])))
-    end = None
+    size, end = len(steps[0].frame.values), None
     for block in blocks:
-        if (start := sent.get(block.accel_g.tobytes())) is None:
+        start = sent.get(block.accel_g[:size].tobytes())  # a block may join several frames
+        if start is None or not np.array_equal(block.accel_g, samples[start : start + len(block.accel_g)]):
             counts["corrupted"] += 1
             continue
         if end is not None:
@@ -75,5 +76,5 @@ def audit(samples, steps, blocks, window):
                     item.accel_g.T, samples[last - window : last]
                 )
     # A fault costs the frames that it strikes, and no more.
-    counts["frames lost"] = len(sent) - len(blocks)
+    counts["frames lost"] = len(sent) - sum(-(-len(block.accel_g) // size) for block in blocks)
     return counts

@@ -30,11 +30,15 @@ class Learner:
     def feed(self, block: Block) -> Iterator[Verdict]:
         if self._held and block.accel_g.shape[1] != self._held[0].accel_g.shape[1]:
             self._write()
-        self._held.append(block)
-        self._end_s += (block.lost + len(block.accel_g)) / block.rate_hz
         self._unit_bytes = block.accel_g[:1].nbytes * block.rate_hz
-        if self._end_s - self._start_s >= self.window_s - 1e-6:
-            yield self._judge()
+        while size := len(block.accel_g):  # a backlog may hold several windows
+            wanted = round((self._start_s + self.window_s - self._end_s) * block.rate_hz) - block.lost
+            part = block.part(0, max(1, wanted))
+            self._held.append(part)
+            self._end_s += (part.lost + len(part.accel_g)) / part.rate_hz
+            if size >= wanted:
+                yield self._judge()
+            block = block.part(len(part.accel_g), size)
 
     def _judge(self) -> Verdict:
         """A week of baseline must not go by on a dead sensor, or on a full disk."""
