@@ -33,7 +33,8 @@ class Learner:
         self._unit_bytes = block.accel_g[:1].nbytes * block.rate_hz
         while size := len(block.accel_g):  # a backlog may hold several windows
             wanted = round((self._start_s + self.window_s - self._end_s) * block.rate_hz) - block.lost
-            part = block.part(0, max(1, wanted))
+            least = round(block.rate_hz) if block.lost else 1  # or a lone sample after a gap would read flat
+            part = block.part(0, max(least, wanted))
             self._held.append(part)
             self._end_s += (part.lost + len(part.accel_g)) / part.rate_hz
             if size >= wanted:
