@@ -101,14 +101,18 @@ def _stretches(path: Path) -> Iterator[Stretch]:
     changed_ns, start = path.stat().st_mtime_ns, 0
     with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
         while start < len(data):
-            stop = min(len(data), start + STRETCH_BYTES)
-            found = (match.start() for match in _HEADER.finditer(data, stop, stop + _LONGEST_RECORD))
-            stop = next((at for at in found if _record_bytes(data[at : at + _LONGEST_RECORD])), None) or min(
-                len(data), stop + _LONGEST_RECORD
-            )
-            del found  # it would keep the map open
+            stop = _next_record(data, start + STRETCH_BYTES)
             yield Stretch(path, changed_ns, start, stop)
             start = stop
+
+
+def _next_record(data: mmap.mmap, offset: int) -> int:
+    """Where the first whole record from there on begins; failing that, where the search ends."""
+    end = min(len(data), offset + _LONGEST_RECORD)
+    for match in _HEADER.finditer(data, offset, end):
+        if _record_bytes(data[match.start() : match.start() + _LONGEST_RECORD]):
+            return match.start()
+    return end
 
 
 def _record_bytes(data: bytes) -> int:
