@@ -2,13 +2,15 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALLED := $(VENV)/.installed
-PYTEST := OMP_NUM_THREADS=1 TF_NUM_INTRAOP_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
+PYTEST := OMP_NUM_THREADS=1 TF_NUM_INTRAOP_THREADS=1 $(BIN)/pytest --numprocesses 2
 
-.PHONY: help setup demo test test-system lint bench flash rollback firmware clean
+.PHONY: help setup demo test test-slow test-all test-system lint field bench flash rollback firmware clean
 
 help:
 	@echo "make demo    simulate a bridge, train, watch the gateway flag corrosion, and write a report"
-	@echo "make test    run the tests"
+	@echo "make test    run the quick tests"
+	@echo "make test-all  also the slow ones: installs, the browser, the firmware, and those in real time"
+	@echo "make field [FETCHED=folder]  the scorecard over every real structure"
 	@echo "make lint    ruff, mypy and import-linter"
 	@echo "make bench [PARTS=kernels]  time every function and command beside its peers"
 	@echo "make flash HOST=... [MODEL=...] [CONFIG=...] [DRY_RUN=1]  install or upgrade gateways over ssh"
@@ -29,23 +31,28 @@ demo: setup
 	$(BIN)/kingpost demo build/demo
 
 test: setup
-	$(PYTEST) --ignore tests/system
+	$(PYTEST) --dist worksteal --ignore tests/system -m "not slow"
+
+test-slow: setup
+	$(PYTEST) --dist worksteal --ignore tests/system -m slow
+
+test-all: test test-slow
 
 test-system: setup
 	.ci/packages system
-	CI=true $(PYTEST) tests/system -m "not hardware"
+	CI=true $(PYTEST) --dist loadfile tests/system -m "not hardware"
 
-# mypy cannot follow package-dir, so it reads a tree of links named as the installed packages are.
 lint: setup
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	mkdir -p build/typecheck/kingpost
-	for part in hw edge convert train; do ln -sfn ../../../$$part build/typecheck/kingpost/$$part; done
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
 bench: setup
 	$(BIN)/python benchmarks/speed.py $(PARTS)
+
+field: setup
+	$(BIN)/python benchmarks/field.py $(if $(FETCHED),--fetched "$(FETCHED)")
 
 # HOST may be a list. In MODEL and CONFIG, {host} stands for each host's name.
 REMOTE = $(or $(HOST),$(error give HOST=user@gateway)) $(if $(SSH),--ssh "$(SSH)") $(if $(DRY_RUN),--dry-run)

@@ -6,8 +6,6 @@ python benchmarks/ablations.py z24:FOLDER
 import datasets
 from study import Study, parser, show
 
-from kingpost.edge.model.detector import Detector
-from kingpost.train.classify.confusion import confusion
 from kingpost.train.classify.order import NOISE_DB
 
 
@@ -17,9 +15,10 @@ def main():
 
     def variant(name, method="dual-stream", **choices):
         model, notes = study.classifier(name, data.training, choices, method=method)
-        show(name, study.confusion(name, lambda: confusion(Detector(model), data.test)))
+        show(name, study.confusion(name, lambda: model.confusion(data.test)))
         print(
-            f"{len(model.classifier_tflite) / 1000:.0f} kB; trained in {notes['seconds']:.0f} s", flush=True
+            f"{len(model.contents.classifier_tflite) / 1000:.0f} kB; trained in {notes['seconds']:.0f} s",
+            flush=True,
         )
         return model.manifest.classifier.streams.order, notes["trials"]
 

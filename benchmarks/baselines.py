@@ -18,7 +18,7 @@ from study import Study, parser, show
 
 from kingpost.edge.features import multifractal_features
 from kingpost.edge.features.streams import StreamSpec, streams
-from kingpost.train.classify.confusion import Confusion
+from kingpost.edge.model.confusion import Confusion
 
 HELD_OUT, EPOCHS, PATIENCE = 6, 60, 8  # one recording in six
 PACKET_LEVELS = 5
@@ -28,7 +28,7 @@ def cut(recordings, overlap):
     """Windows x channels x samples, each channel at unit RMS."""
     found = []
     for item in recordings:
-        x = np.nan_to_num(np.concatenate([block.accel_g for block in item.blocks()]))
+        x = np.nan_to_num(item.to_array())
         size = round(datasets.WINDOW_S * item.rate_hz)
         found.append(np.lib.stride_tricks.sliding_window_view(x, size, axis=0)[:: size // (1 + overlap)])
     x = np.concatenate(found)

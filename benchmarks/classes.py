@@ -8,13 +8,11 @@ from pathlib import Path
 
 import datasets
 import numpy as np
-from common import recording, share, verdicts
+import pandas as pd
 from faults import fault_table
 from study import SEEDS, Study, parser, show, spread
 
 from kingpost.edge.alarm.wording import UNLIKE
-from kingpost.edge.model.detector import Detector
-from kingpost.train.classify.confusion import confusion
 from kingpost.train.simulator.changes import scale_band
 
 Z24_UNSEEN = ("02", "03", "04", "08", "16")
@@ -33,27 +31,25 @@ def changed(recordings, change):
     return list(map(of, recordings))
 
 
-def without_channel(detector, test, channel):
-    alive = np.arange(len(detector.manifest.channels.used)) != channel
-    return confusion(detector, {label: changed(found, lambda x: x * alive) for label, found in test.items()})
+def without_channel(model, test, channel):
+    alive = np.arange(len(model.manifest.channels.used)) != channel
+    return model.confusion({label: changed(found, lambda x: x * alive) for label, found in test.items()})
 
 
-def outcome(detector, recordings):
+def outcome(model, recordings):
     """Each recording meets a new alarm."""
-    runs = [verdicts(detector, [item]) for item in recordings]
-    found = [verdict for run in runs for verdict in run]
-    labels = [verdict.classified.label for verdict in found]
-    commonest = max(sorted(set(labels), key=str), key=labels.count)
-    flagged = sum(run[-1].state == "damage" for run in runs)
+    runs = [model.score(item) for item in recordings]
+    found = pd.concat(runs)
+    flagged = sum(run.state.iloc[-1] == "damage" for run in runs)
     return (
-        f"{labels.count(UNLIKE) / len(labels):4.0%} unlike; most often '{commonest}'; "
-        f"{share(found, 'normal'):.0%} normal; {flagged} of {len(runs)} recordings reach damage"
+        f"{found.label.eq(UNLIKE).mean():4.0%} unlike; most often '{found.label.mode(dropna=False)[0]}'; "
+        f"{found.state.eq('normal').mean():.0%} normal; {flagged} of {len(runs)} recordings reach damage"
     )
 
 
-def outcomes(detector, data, name):
+def outcomes(model, data, name):
     groups = dict(data.test)
-    rate_hz = detector.manifest.features.rate_hz
+    rate_hz = model.manifest.features.rate_hz
     for drop in DROPS:
         groups[f"frequencies down {drop:.0%} (injected)"] = changed(
             data.test["healthy"], lambda x, drop=drop: scale_band(x, rate_hz, 0, rate_hz, 1 - drop)
@@ -61,8 +57,8 @@ def outcomes(detector, data, name):
     kind, _, folder = name.partition(":")
     for scenario in Z24_UNSEEN if kind == "z24" else ():
         setups = datasets.z24_setups(Path(folder), scenario).values()
-        groups[f"scenario {scenario}, never seen"] = [recording(x, rate_hz) for x in setups]
-    return {label: outcome(detector, recordings) for label, recordings in groups.items()}
+        groups[f"scenario {scenario}, never seen"] = list(setups)
+    return {label: outcome(model, recordings) for label, recordings in groups.items()}
 
 
 def main():
@@ -71,27 +67,30 @@ def main():
     rows = []
     for seed in SEEDS:
         model, notes = default(study, data, seed)
-        found = study.confusion(f"default {seed}", lambda model=model: confusion(Detector(model), data.test))
+        found = study.confusion(f"default {seed}", lambda model=model: model.confusion(data.test))
         show(f"Seed {seed}", found)
         size = (study.folder / f"default {seed}.kpm").stat().st_size
         cost = 100 * (notes["unquantized"] - found.accuracy)
         rows.append(
-            (found.accuracy, cost, notes["seconds"], len(model.classifier_tflite) / 1000, size / 1000)
+            (
+                found.accuracy,
+                cost,
+                notes["seconds"],
+                len(model.contents.classifier_tflite) / 1000,
+                size / 1000,
+            )
         )
     accuracy, cost, seconds, network_kb, bundle_kb = zip(*rows, strict=True)
     print(f"\nAccuracy {spread(accuracy, '.2%')}; quantizing costs {spread(cost, '.2f')} points")
     print(f"Training {spread(seconds, '.0f')} s")
     print(f"The network is {max(network_kb):.0f} kB, and its bundle {max(bundle_kb):.0f} kB")
-    detector = Detector(default(study, data, SEEDS[0])[0])
-    for channel, name in enumerate(detector.manifest.channels.used):
-        found = study.confusion(
-            f"without {channel}", lambda c=channel: without_channel(detector, data.test, c)
-        )
+    model = default(study, data, SEEDS[0])[0]
+    for channel, name in enumerate(model.manifest.channels.used):
+        found = study.confusion(f"without {channel}", lambda c=channel: without_channel(model, data.test, c))
         print(f"With {name} dead (injected): {found.accuracy:.1%}", flush=True)
-    for label, text in study.step("outcomes", lambda: outcomes(detector, data, arguments.data)).items():
+    for label, text in study.step("outcomes", lambda: outcomes(model, data, arguments.data)).items():
         print(f"{label:34} {text}")
-    healthy = [np.concatenate([block.accel_g for block in item.blocks()]) for item in data.test["healthy"]]
-    fault_table([(detector, healthy)], detector.manifest.features.rate_hz)
+    fault_table([(model, data.test["healthy"])])
 
 
 if __name__ == "__main__":

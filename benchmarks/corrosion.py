@@ -9,13 +9,11 @@ import functools
 import numpy as np
 from study import SEEDS, Study, parser, show, spread
 
+from kingpost import Model, Recording
 from kingpost.convert.quantize import quantize
 from kingpost.edge.features.spec import extract
-from kingpost.edge.model.detector import Detector
+from kingpost.edge.model.confusion import Confusion
 from kingpost.edge.model.network import Network
-from kingpost.edge.monitor import Monitor
-from kingpost.hw.recordings import in_memory
-from kingpost.train.classify.confusion import Confusion
 from kingpost.train.data import survey
 from kingpost.train.evaluate import auc
 from kingpost.train.fit import autoencoder
@@ -42,7 +40,7 @@ def bars(seed):
 
 def cross_validated(seed, neurons):
     """The mean squared errors of the learnt and the held-out tests, with each fold held out in turn."""
-    recording = in_memory(healthy(seed)[0])
+    recording = Recording.from_blocks(healthy(seed)[0])
     spec = survey.paper_spec(
         survey.survey([recording], chosen_channels(recording, Settings())), laboratory.TEST_S
     )
@@ -60,8 +58,10 @@ def cross_validated(seed, neurons):
 def experiment(seed, **settings):
     """Each test's score, and each series' last state, by level."""
     baseline, spare = healthy(seed)
-    trained = train([in_memory(baseline)], Settings(window_s=laboratory.TEST_S, seed=seed, **settings))
-    detector = Detector(trained.bundle)
+    trained = train(
+        [Recording.from_blocks(baseline)], Settings(window_s=laboratory.TEST_S, seed=seed, **settings)
+    )
+    model = Model(trained.bundle)
     series = {"healthy": [spare]} | {
         level: [
             laboratory.shaker_tests(
@@ -73,12 +73,10 @@ def experiment(seed, **settings):
     }
     found = {}
     for level, tests in series.items():
-        runs = [list(Monitor(detector).score(in_memory(list(blocks)))) for blocks in tests]
+        runs = [model.score(Recording.from_blocks(blocks)) for blocks in tests]
         found[level] = {
-            "scores": [
-                -np.inf if verdict.score is None else verdict.score for run in runs for verdict in run
-            ],
-            "states": [run[-1].state for run in runs],
+            "scores": [score for run in runs for score in run.score.fillna(-np.inf)],
+            "states": [run.state.iloc[-1] for run in runs],
         }
     return found | {"held out": trained.held_out_scores.tolist()}
 

@@ -7,12 +7,11 @@ from fractions import Fraction
 from pathlib import Path
 
 import numpy as np
-from common import recording
 from scipy.io import whosmat
 from scipy.signal import resample_poly
 
+from kingpost import Recording, read
 from kingpost.edge.alarm.drift import DAY_S, HOUR_S
-from kingpost.hw.recordings import Given, in_memory, open_recording
 from kingpost.hw.samples import Block
 from kingpost.train.simulator import seasons, truss
 
@@ -27,6 +26,8 @@ Z24_STATES = {
     "12": "hinge failure",
     "14": "anchor heads",
 }
+Z24_BASELINES = {("01", "02"): ("03", "04", "06", "07"), ("08",): ("10", "11", "12", "14", "16")}
+Z24_FOLDS = ((1, 2, 3), (4, 5, 6), (7, 8, 9))  # the set-ups held out
 KW51_RETROFIT = (datetime.date(2019, 5, 15), datetime.date(2019, 9, 27))
 KW51_RECORDS = 600  # of each state at most, evenly spread: the paper's number
 TRUSS_BAYS, TRUSS_BAR, TRUSS_RECORDS, TRUSS_EVERY_S = (2, 4, 6, 8), 50, 120, 73 * HOUR_S
@@ -57,16 +58,26 @@ def load(name):
 
 
 def z24_setups(folder, scenario):
-    """Samples by set-up number, from the official ambient tests or a copy of their reference channels."""
+    """Recordings by set-up number, from the official ambient tests or a copy of their reference channels."""
     setups = {}
     for path in sorted(folder.rglob(f"{scenario}setup*.mat")):
         if "fvt" not in str(path.relative_to(folder)).lower():
             named = "labelshulp" in (name for name, _, _ in whosmat(path))
-            found = open_recording(path, Given(RATE_HZ, "g", Z24_REFERENCES if named else None))
-            setups[int(path.name[7:9])] = np.concatenate([block.accel_g for block in found.blocks()])
+            found = read(path, rate_hz=RATE_HZ, unit="g", channels=Z24_REFERENCES if named else None)
+            setups[int(path.name[7:9])] = Recording.from_array(found.to_array(), RATE_HZ, "g", name=path.name)
     if not setups:
         raise SystemExit(f"{folder} holds no {scenario}setupMM.mat")
     return setups
+
+
+def z24_folds(folder):
+    """For the healthy-only protocol: each fold's baseline, its held-out recordings, and those by scenario."""
+    for references, scenarios in Z24_BASELINES.items():
+        healthy = [pair for reference in references for pair in z24_setups(folder, reference).items()]
+        damaged = {scenario: list(z24_setups(folder, scenario).values()) for scenario in scenarios}
+        for fold in Z24_FOLDS:
+            baseline = [item for number, item in healthy if number not in fold]
+            yield baseline, [item for number, item in healthy if number in fold], damaged
 
 
 def truss_year(corrosion):
@@ -74,7 +85,7 @@ def truss_year(corrosion):
     days, seed = TRUSS_RECORDS * TRUSS_EVERY_S / DAY_S, int(corrosion is not None)
     blocks = seasons.outdoors(0, days, TRUSS_EVERY_S, 60, seed, seasons.Change(0, corrosion), TRUSS_BAYS)
     return [
-        in_memory(
+        Recording.from_blocks(
             [Block(block.accel_g, block.rate_hz, 0, temperature_c=block.temperature_c)],
             seasons.FIRST_NEW_YEAR_S + block.index / block.rate_hz,
         )
@@ -87,7 +98,7 @@ def _z24(folder):
 
     def part(numbers):
         return {
-            label: [recording(x, RATE_HZ) for number, x in found.items() if number in numbers]
+            label: [item for number, item in found.items() if number in numbers]
             for label, found in setups.items()
         }
 
@@ -112,14 +123,13 @@ def _kw51(folder):
 
 
 def _kw51_record(path, date):
-    found = open_recording(path)
+    found = read(path)
     blocks = list(found.blocks())
     ratio = Fraction(RATE_HZ / found.rate_hz).limit_denominator(2000)
     accel_g = np.concatenate([block.accel_g for block in blocks])
     accel_g = np.float32(resample_poly(accel_g - accel_g.mean(axis=0), ratio.numerator, ratio.denominator))
     celsius = np.nan if blocks[0].temperature_c is None else blocks[0].mean_temperature_c
-    block = Block(accel_g, RATE_HZ, 0, temperature_c=np.full(len(accel_g), celsius, np.float32))
-    return in_memory([block], date.timestamp(), path.name)
+    return Recording.from_array(accel_g, RATE_HZ, "g", start=date, temperature_c=celsius, name=path.name)
 
 
 def _two_thirds(labelled):

@@ -14,29 +14,26 @@ import numpy as np
 import pyarrow.csv
 from playwright.sync_api import sync_playwright
 
-from kingpost.edge.model.detector import load_detector
-from kingpost.edge.monitor import Monitor
+from kingpost import load, read
 from kingpost.edge.state.clock import Stamp
 from kingpost.edge.state.keeper import row_of
 from kingpost.edge.state.store import Store
-from kingpost.hw.recordings import open_recording
 from timing.process import timed
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 from command import kingpost
-from memory import samples_of
 
 
 def truss(scratch):
     kingpost("simulate", "-o", scratch / "a.avro", "--seconds", 1800)
     kingpost("simulate", "-o", scratch / "b.avro", "--seconds", 1800, "--seed", 1)
     kingpost("train", scratch / "a.avro", "-o", scratch / "model.kpm")
-    return scratch / "model.kpm", open_recording(scratch / "b.avro")
+    return scratch / "model.kpm", read(scratch / "b.avro")
 
 
 def csv(scratch):
     model, later = truss(scratch)
-    columns, path, rows = samples_of(later).round(6).T, scratch / "big.csv", 0
+    columns, path, rows = later.to_array().round(6).T, scratch / "big.csv", 0
     kingpost("score", model, scratch / "b.avro")  # so that the kernels are compiled
     path.write_text("time [s],x [g],y [g],z [g]\n")
     for size in (2e8, 2e9):
@@ -51,14 +48,14 @@ def csv(scratch):
 def year(scratch):
     """A store with a verdict for every minute of a year: half an hour's, over and over."""
     model, later = truss(scratch)
-    detector, state, end_s = load_detector(model), scratch / "state", time.time()
-    rows = list(Monitor(detector).score(later))
+    trained, state, end_s = load(model), scratch / "state", time.time()
+    rows = list(trained.verdicts(later))
     state.mkdir()
     shutil.copy(model, state)
     with contextlib.closing(Store(state)) as store, store.writing():
         stamps = (Stamp(end_s - 60 * left, "", 0) for left in range(525_960, 0, -1))
         store.add_windows(
-            [row_of(rows[i % len(rows)], detector.model_id, stamp) for i, stamp in enumerate(stamps)]
+            [row_of(rows[i % len(rows)], trained.contents.model_id, stamp) for i, stamp in enumerate(stamps)]
         )
     page = scratch / "year.html"
     print(f"store {(state / 'store.sqlite').stat().st_size / 1e6:.0f} MB;", end=" ")

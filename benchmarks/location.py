@@ -6,12 +6,10 @@ python benchmarks/location.py
 import statistics
 
 import numpy as np
-from common import fit, verdicts
 from study import SEEDS, Study, parser, spread
 
+from kingpost import Recording, fit
 from kingpost.edge.alarm.drift import HOUR_S
-from kingpost.edge.model.detector import Detector
-from kingpost.hw.recordings import in_memory
 from kingpost.train.simulator import laboratory, seasons, truss
 
 BAYS = tuple(range(1, truss.BAYS + 1))
@@ -23,31 +21,35 @@ SUMMER_DAY, BASELINE_DAYS = 180, 5
 
 
 def shaken(tests, seed, corrosion=None):
-    return [in_memory(list(laboratory.shaker_tests(tests * laboratory.TEST_S, seed, corrosion, bays=BAYS)))]
+    return [
+        Recording.from_blocks(
+            list(laboratory.shaker_tests(tests * laboratory.TEST_S, seed, corrosion, bays=BAYS))
+        )
+    ]
 
 
 def in_traffic(first_day, hours, seed, corrosion=None):
     change = seasons.Change(0, corrosion)
     return [
-        in_memory(
+        Recording.from_blocks(
             list(seasons.outdoors(first_day, hours / 24, HOUR_S, laboratory.TEST_S, seed, change, BAYS))
         )
     ]
 
 
-def cases(detector, bars, recordings):
+def cases(model, bars, recordings):
     """For each level and bar: whether it ends flagged; with its bay or a neighbour first; and whether a
     classifier's saliency most often points there."""
 
     def case(bar, level):
         def near(channel):
             return bool(
-                abs(BAYS[detector.manifest.channels.used.index(channel) // 3] - truss.BAR_BAYS[bar]) <= 1
+                abs(BAYS[model.manifest.channels.used.index(channel) // 3] - truss.BAR_BAYS[bar]) <= 1
             )
 
-        found = verdicts(detector, recordings(truss.Corrosion(bar, level)))
-        ranking = found[-1].location
-        salient = [v.classified.saliency[0] for v in found if v.classified and v.classified.saliency]
+        found = model.score(recordings(truss.Corrosion(bar, level)))
+        ranking = found.location.iloc[-1]
+        salient = [channels[0] for channels in found.get("saliency", ()) if channels]
         return (
             bool(ranking),
             bool(ranking) and near(ranking[0]),
@@ -57,23 +59,23 @@ def cases(detector, bars, recordings):
     return {level: [case(bar, level) for bar in bars] for level in LEVELS}
 
 
-def in_laboratory(detector, bars, seed):
-    return cases(detector, bars, lambda c: shaken(CASE_TESTS, 1000 * seed + 1 + c.bar, c))
+def in_laboratory(model, bars, seed):
+    return cases(model, bars, lambda c: shaken(CASE_TESTS, 1000 * seed + 1 + c.bar, c))
 
 
 def healthy_only(seed):
-    detector = fit(
+    model = fit(
         shaken(BASELINE_TESTS, 1000 * seed), window_s=laboratory.TEST_S, positions_m=POSITIONS_M, seed=seed
     )
-    return in_laboratory(detector, range(len(truss.BARS)), seed)
+    return in_laboratory(model, range(len(truss.BARS)), seed)
 
 
 def outdoors(seed):
     """Hourly windows under traffic and summer weather, where the load moves and so do the shapes."""
     baseline = in_traffic(SUMMER_DAY, 24 * BASELINE_DAYS, seed)
-    detector = fit(baseline, window_s=laboratory.TEST_S, positions_m=POSITIONS_M, seed=seed)
+    model = fit(baseline, window_s=laboratory.TEST_S, positions_m=POSITIONS_M, seed=seed)
     bars = range(0, len(truss.BARS), 5)
-    return cases(detector, bars, lambda c: in_traffic(SUMMER_DAY + BASELINE_DAYS, CASE_TESTS, seed, c))
+    return cases(model, bars, lambda c: in_traffic(SUMMER_DAY + BASELINE_DAYS, CASE_TESTS, seed, c))
 
 
 def classifier(study, method, seed):
@@ -92,7 +94,7 @@ def classifier(study, method, seed):
         window_s=laboratory.TEST_S,
         positions_m=POSITIONS_M,
     )
-    return in_laboratory(Detector(model), sorted(set(range(len(truss.BARS))) - set(taught)), seed)
+    return in_laboratory(model, sorted(set(range(len(truss.BARS))) - set(taught)), seed)
 
 
 def report(name, runs):

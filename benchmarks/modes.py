@@ -8,13 +8,12 @@ import sys
 from pathlib import Path
 
 import numpy as np
-import z24
-from common import fit, recording
+from datasets import z24_setups
 from pyoma2.algorithms import SSI
 from pyoma2.setup import SingleSetup
 from scipy.signal import resample_poly
 
-from kingpost.hw.recordings import in_memory
+from kingpost import Recording, fit
 from kingpost.train.simulator import laboratory, response, truss
 
 NEAR = 0.03  # SSI's stable poles within this share of a mode's frequency are taken to be that mode's
@@ -44,7 +43,7 @@ def against_ssi(name, records, rate_hz, thinning):
     print(f"{name}: kingpost | pyOMA2, median of stable poles | difference")
     joined = np.concatenate([x - x.mean(axis=0) for x in records], dtype=np.float64)
     hz, damping, shapes = stable_poles(resample_poly(joined, 1, thinning), rate_hz / thinning)
-    for mode in fit([recording(x, rate_hz) for x in records], window_s=60).manifest.modes:
+    for mode in fit(records, rate_hz=rate_hz, unit="g", window_s=60).manifest.modes:
         if (near := np.abs(hz / mode.frequency_hz - 1) < NEAR).sum() < LEAST_POLES:
             print(f"  {mode.frequency_hz:7.3f} Hz, {mode.damping:.1%} | no stable pole")
         else:
@@ -55,7 +54,7 @@ def against_ssi(name, records, rate_hz, thinning):
 def against_the_simulator():
     print("Simulated truss: kingpost | exact | difference")
     exact = truss.modes()
-    for mode in fit([in_memory(list(laboratory.shaker_tests(1800, seed=1)))]).manifest.modes:
+    for mode in fit([Recording.from_blocks(list(laboratory.shaker_tests(1800, seed=1)))]).manifest.modes:
         j = np.abs(exact.frequencies_hz - mode.frequency_hz).argmin()
         show(
             mode,
@@ -70,5 +69,7 @@ if __name__ == "__main__":
     ambient = np.load(Path(sys.argv[1]) / "palisaden" / "ambient.npy")
     against_ssi("Palisaden, first hour", [ambient[:360_000].astype(np.float32)], 100, 4)
     for folder in sys.argv[2:]:
-        against_ssi("Z24, scenario 01", list(z24.load(Path(folder), "01").values()), 100, 1)
+        against_ssi(
+            "Z24, scenario 01", [item.to_array() for item in z24_setups(Path(folder), "01").values()], 100, 1
+        )
     against_the_simulator()

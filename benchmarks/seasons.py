@@ -4,17 +4,14 @@ python benchmarks/seasons.py [--seed N]
 """
 
 import argparse
-import copy
 import dataclasses
 import functools
 import statistics
 
-from common import fit, share
+import pandas as pd
 
+from kingpost import Recording, fit
 from kingpost.edge.alarm.drift import DAY_S, HOUR_S
-from kingpost.edge.monitor import Monitor
-from kingpost.hw.recordings import in_memory
-from kingpost.train.evaluate import unlatched
 from kingpost.train.simulator.seasons import FIRST_NEW_YEAR_S, Change, outdoors
 
 STRETCH_S = 30
@@ -29,7 +26,7 @@ def simulated(day, seed, change=None):
 
 def days(first, last, seed, thermometer, change=None):
     return [
-        in_memory(
+        Recording.from_blocks(
             [
                 b if thermometer else dataclasses.replace(b, temperature_c=None)
                 for b in simulated(day, seed, change)
@@ -40,30 +37,27 @@ def days(first, last, seed, thermometer, change=None):
     ]
 
 
-def hours_to_flag(detector, monitor, day, seed, thermometer, mode):
+def hours_to_flag(scorer, day, seed, thermometer, mode):
     """A copy of the gateway meets a sudden 5 % drop in one mode."""
-    trial = Monitor(detector)
-    spec = detector.manifest.alarm
-    shared = {id(part): part for part in (spec, spec.weather)}
-    trial.alarm, trial.moment = copy.deepcopy(monitor.alarm, shared), monitor.moment
-    after = unlatched(trial, days(day, day + 1, seed, thermometer, Change(day, mode=mode, drop=0.05)))
-    return next((hour for hour, verdict in enumerate(after, 1) if verdict.onset), None)
+    onsets = (
+        scorer.copy().score(days(day, day + 1, seed, thermometer, Change(day, mode=mode, drop=0.05))).onset
+    )
+    return int(onsets.argmax()) + 1 if onsets.any() else None
 
 
 def study(first, last, seed, thermometer):
-    detector = fit(days(first, last, seed, thermometer))
-    monitor, found, trials = Monitor(detector), [], []
+    scorer, tables, trials = fit(days(first, last, seed, thermometer)).scorer(latch=False), [], []
     for day in range(last, last + 365):
         if day % TRIAL_EVERY_DAYS == TRIAL_EVERY_DAYS // 2:
-            trials += [
-                (day, hours_to_flag(detector, monitor, day, seed, thermometer, m)) for m in range(MODES)
-            ]
-        found += unlatched(monitor, days(day, day + 1, seed, thermometer))
+            trials += [(day, hours_to_flag(scorer, day, seed, thermometer, m)) for m in range(MODES)]
+        tables.append(scorer.score(days(day, day + 1, seed, thermometer)))
+    found = pd.concat(tables)
     hours = [hour for _, hour in trials if hour]
     print(
         f"baseline days {first:3} to {last:3}, {'with' if thermometer else '  no'} thermometer: "
-        f"{sum(v.onset for v in found)} false episodes, {share(found, 'normal'):4.0%} normal, "
-        f"{share(found, 'watch'):3.0%} watch; {len(hours)} of {len(trials)} drops flagged within a day, "
+        f"{found.onset.sum()} false episodes, {found.state.eq('normal').mean():4.0%} normal, "
+        f"{found.state.eq('watch').mean():3.0%} watch; "
+        f"{len(hours)} of {len(trials)} drops flagged within a day, "
         f"median {statistics.median(hours):g} h; missed on days {[day for day, hour in trials if not hour]}",
         flush=True,
     )

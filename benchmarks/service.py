@@ -16,18 +16,17 @@ from pathlib import Path
 
 import numpy as np
 
+from kingpost import read
 from kingpost.edge.outputs.mqtt import Publisher
 from kingpost.edge.service.config import Mqtt
 from kingpost.edge.state.status import Status
 from kingpost.hw.links.pseudo_terminal import PseudoTerminal
-from kingpost.hw.recordings import open_recording
 from kingpost.hw.wire.frame import Frame, encode
 
 sys.path += [str(Path(__file__).parents[1] / part) for part in ("tests", "tests/system")]
 from brokers import Mosquitto
 from command import background, eventually, kingpost, objects, running_as
 from devices import free_port
-from memory import samples_of
 
 DAYS, CAP_MB, RATE_HZ, GATEWAYS = 30, 200, 200, 1000
 
@@ -48,7 +47,7 @@ def month(scratch, broker):
     """Four simulated hours, over and over."""
     config = site(scratch, broker)
     kingpost("simulate", "-o", scratch / "later.avro", "--seconds", 4 * 3600, "--seed", 1)
-    samples, counts = samples_of(open_recording(scratch / "later.avro")), Counter()
+    samples, counts = read(scratch / "later.avro").to_array(), Counter()
     (wire := PseudoTerminal(scratch / "port")).plug()
 
     def send():

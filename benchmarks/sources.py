@@ -13,22 +13,21 @@ from collections import Counter
 from pathlib import Path
 
 import numpy as np
-from common import fit, recording, share, verdicts
 from scipy.signal import resample as ideally_resampled
 
-from kingpost.edge.cli.replay import FAULTS
+from kingpost import Recording, fit, read
+from kingpost.cli.replay import FAULTS
 from kingpost.edge.resampling import resample
 from kingpost.hw.ni.decimator import Decimator
-from kingpost.hw.recordings import in_memory, open_recording
 from kingpost.hw.sources.address import make_source
 from kingpost.hw.sources.timed import Timed
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 import campaign
 import devices
+from arrivals import arriving
 from command import background, eventually, kingpost
 from daq import Daq
-from memory import arriving, samples_of
 
 LOAD_S = 600
 
@@ -39,41 +38,46 @@ def structures(scratch, data):
     def simulated(seed):
         (scratch / "a.avro").unlink(missing_ok=True)
         kingpost("simulate", "-o", scratch / "a.avro", "--seconds", 1800, "--seed", seed + 1)
-        return samples_of(open_recording(scratch / "a.avro"))
+        return read(scratch / "a.avro").to_array()
 
     ambient = np.load(Path(data) / "palisaden" / "ambient.npy").astype(np.float32)
-    yield "Palisaden (real)", fit([recording(ambient[:360_000], 100)]), lambda _: ambient[360_000:]
-    yield "Truss (simulated)", fit([recording(simulated(-1), 200)]), simulated
+    yield (
+        "Palisaden (real)",
+        fit([Recording.from_array(ambient[:360_000], 100, "g")]),
+        lambda _: ambient[360_000:],
+    )
+    yield "Truss (simulated)", fit([Recording.from_array(simulated(-1), 200, "g")]), simulated
 
 
 def faults(scratch, data):
-    for name, detector, healthy in structures(scratch, data):
-        spec, counts, seed = detector.manifest.features, Counter(), 0
+    for name, model, healthy in structures(scratch, data):
+        spec, counts, seed = model.manifest.features, Counter(), 0
         while sum(counts[kind] for kind in FAULTS) < 10_000:
             samples, seed = healthy(seed), seed + 1
             steps = campaign.seeded(samples, spec.rate_hz, spec.window_s, seed)
             blocks = campaign.through_a_port(steps, scratch / "port")
             counts += campaign.audit(samples, steps, blocks, spec.window)
-            counts += Counter(verdict.state for verdict in verdicts(detector, [in_memory(blocks)]))
+            counts += Counter(model.score(Recording.from_blocks(blocks)).state)
         wrong = {what: counts[what] for what in (*campaign.WRONG, "damage")}
         print(f"{name}, {seed} replays: {dict(counts)}\n  wrong: {wrong}", flush=True)
 
 
 def clock(scratch, data):
     def frequencies_hz(found):
-        return np.array([verdict.frequencies_hz for verdict in found], float)
+        return found.filter(regex=r"mode\d+_hz").to_numpy()
 
-    for name, detector, healthy in structures(scratch, data):
-        samples, rate_hz = healthy(0), detector.manifest.features.rate_hz
-        usual = frequencies_hz(verdicts(detector, [recording(samples, rate_hz)]))
+    for name, model, healthy in structures(scratch, data):
+        samples, rate_hz = healthy(0), model.manifest.features.rate_hz
+        usual = frequencies_hz(model.score([Recording.from_array(samples, rate_hz, "g")]))
         for factor in (0.96, 0.98, 1.02, 1.04):
             sensed = ideally_resampled(samples.astype(float), round(len(samples) * factor)).astype(np.float32)
-            found = verdicts(detector, [arriving(sensed, rate_hz, factor, np.random.default_rng(0))])
+            found = model.score([arriving(sensed, rate_hz, factor, np.random.default_rng(0))])
             errors = np.abs(frequencies_hz(found) / usual[: len(found)] - 1)
-            uncorrected = share(verdicts(detector, [recording(sensed, rate_hz)]), "damage")
+            uncorrected = model.score([Recording.from_array(sensed, rate_hz, "g")]).state.eq("damage").mean()
             print(
-                f"{name}, clock {factor - 1:+.0%}: {share(found, 'damage'):.0%} damage ({uncorrected:.0%} "
-                f"uncorrected), {share(found, 'normal'):.0%} normal; the worst mode is off by "
+                f"{name}, clock {factor - 1:+.0%}: {found.state.eq('damage').mean():.0%} damage "
+                f"({uncorrected:.0%} "
+                f"uncorrected), {found.state.eq('normal').mean():.0%} normal; the worst mode is off by "
                 f"{np.nanmedian(errors, axis=0).max():.3%}, and by {np.nanmax(errors):.3%} at worst"
             )
 

@@ -3,15 +3,18 @@
 import argparse
 import hashlib
 import json
+import math
 import statistics
 import time
 from pathlib import Path
+from unittest import mock
 
 import datasets
 
+from kingpost import Model, load
+from kingpost.edge import workers
 from kingpost.edge.files import write_atomically
-from kingpost.edge.model import bundle
-from kingpost.train.classify.confusion import Confusion
+from kingpost.edge.model.confusion import Confusion
 from kingpost.train.pipeline import Settings
 
 SEEDS = (0, 1, 2)
@@ -47,22 +50,24 @@ class Study:
         return json.loads(path.read_text())
 
     def classifier(self, name, labelled, choices=None, test=None, **settings):
-        """The bundle, and notes on its training. With `test`, they hold the Keras model's accuracy on it."""
+        """The model, and notes on its training. With `test`, they hold the Keras model's accuracy on it."""
         path = self.folder / f"{name}.kpm"
 
         def run():
             from kingpost.train.classify.pipeline import Choices, train_classifier
 
+            # Not `fit`, which neither leaves streams out nor keeps the Keras model.
             started_s = time.perf_counter()
             trained = train_classifier(
                 labelled, Settings(**{"window_s": datasets.WINDOW_S} | settings), Choices(**choices or {})
             )
-            notes = {"seconds": time.perf_counter() - started_s, "trials": [vars(t) for t in trained.trials]}
-            bundle.save(trained.bundle, path)
+            trials = trained.bundle.manifest.commissioning.classifier.order_trials
+            notes = {"seconds": time.perf_counter() - started_s, "trials": [vars(t) for t in trials]}
+            Model(trained.bundle).save(path)
             return notes | ({"unquantized": _unquantized(trained, test)} if test else {})
 
         notes = self.step(f"{name} training", run)
-        return bundle.load(path), notes
+        return load(path), notes
 
     def confusion(self, name, run):
         return Confusion(self.step(f"{name} test", lambda: run().counts))
@@ -70,12 +75,10 @@ class Study:
 
 def _unquantized(trained, test):
     """The same windows, checks and limits, with Keras in the quantized network's place."""
-    from kingpost.edge.model.detector import Detector
-    from kingpost.train.classify.confusion import confusion
-
-    detector = Detector(trained.bundle)
-    detector.classifier.network = lambda x: trained.keras_model.predict_on_batch(x[None])[0]
-    return confusion(detector, test).accuracy
+    model = Model(trained.bundle)
+    model._judge.classifier.network = lambda x: trained.keras_model.predict_on_batch(x[None])[0]
+    with mock.patch.object(workers, "ALONE_S", math.inf):  # TensorFlow does not survive a fork
+        return model.confusion(test).accuracy
 
 
 def show(name, confusion):

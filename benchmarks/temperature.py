@@ -9,10 +9,7 @@ import datasets
 import numpy as np
 from study import Study, parser, show
 
-from kingpost.edge.model.detector import Detector
-from kingpost.edge.monitor import Monitor
-from kingpost.train.classify.confusion import confusion
-from kingpost.train.evaluate import unlatched
+from kingpost import Cause
 
 EDGES_C = (-np.inf, 0, 5, 10, 15, 20, np.inf)
 MODELS = {
@@ -42,18 +39,16 @@ def without_thermometer(recordings):
     return list(map(of, recordings))
 
 
-def measure(detector, test):
+def measure(model, test):
     found = {"index": {}}
     for label, recordings in test.items():
-        verdicts = list(unlatched(Monitor(detector), recordings))
-        pairs = [(v.temperature_c, v.classified.damage_index) for v in verdicts]
-        found["index"][label] = [pair for pair in pairs if None not in pair]
+        pairs = model.score(recordings)[["temperature_c", "damage_index"]]
+        found["index"][label] = pairs.dropna().to_numpy().tolist()
     for name, recordings in (("with", test["healthy"]), ("without", without_thermometer(test["healthy"]))):
-        verdicts = list(unlatched(Monitor(detector), recordings))
-        normal = np.mean([verdict.state == "normal" for verdict in verdicts])
-        reasons = [verdict.reason for verdict in verdicts if verdict.onset]
-        own = sum(reason.startswith("like the state") for reason in reasons)
-        found[name] = f"{len(reasons)} false episodes ({own} by the classifier), {normal:.0%} normal"
+        table = model.score(recordings, latch=False)
+        causes, normal = table.cause[table.onset], table.state.eq("normal").mean()
+        own = causes.eq(Cause.CLASSIFIER).sum()
+        found[name] = f"{len(causes)} false episodes ({own} by the classifier alone), {normal:.0%} normal"
     return found
 
 
@@ -79,9 +74,9 @@ def main():
     for weather, labelled in (("every season", training), ("the colder half", colder_half(training))):
         for kind, (method, choices) in MODELS.items():
             name = f"{kind}, from {weather}"
-            detector = Detector(study.classifier(name, labelled, choices, method=method)[0])
-            show(name, study.confusion(name, lambda d=detector: confusion(d, test)))
-            report(study.step(f"{name} index", lambda d=detector: measure(d, test)))
+            model = study.classifier(name, labelled, choices, method=method)[0]
+            show(name, study.confusion(name, lambda d=model: d.confusion(test)))
+            report(study.step(f"{name} index", lambda d=model: measure(d, test)))
 
 
 if __name__ == "__main__":

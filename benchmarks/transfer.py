@@ -8,10 +8,9 @@ import numpy as np
 from classes import default
 from study import SEEDS, Study, parser, show, spread
 
-from kingpost.edge.model.detector import Detector
-from kingpost.train.classify.confusion import Confusion, confusion
-from kingpost.train.classify.pipeline import DAMAGED_LABEL, zero_shot
-from kingpost.train.pipeline import Settings
+from kingpost import fit
+from kingpost.edge.model.confusion import Confusion
+from kingpost.train.classify.pipeline import DAMAGED_LABEL
 
 SHARE = 0.1
 
@@ -32,17 +31,17 @@ def tenth(labelled, seed):
 
 
 def unchanged(source, few, test, seed):
-    model = zero_shot(few["healthy"], Settings(window_s=datasets.WINDOW_S, seed=seed), source).bundle
+    model = fit(few["healthy"], transfer_from=source, window_s=datasets.WINDOW_S, seed=seed)
     damaged = [item for label, found in test.items() if label != "healthy" for item in found]
-    return confusion(Detector(model), {"healthy": test["healthy"], DAMAGED_LABEL: damaged})
+    return model.confusion({"healthy": test["healthy"], DAMAGED_LABEL: damaged})
 
 
 def trials(study, source, labelled, seed):
     few, test = tenth(labelled, seed)
     yield "Zero-shot", study.confusion(f"zero-shot {seed}", lambda: unchanged(source, few, test, seed))
-    for name, choices in (("Fine-tuned", {"source": source}), ("From scratch", {})):
+    for name, choices in (("Fine-tuned", {"source": source.contents}), ("From scratch", {})):
         model, _ = study.classifier(f"{name} {seed}", few, choices, seed=seed)
-        yield name, study.confusion(f"{name} {seed}", lambda model=model: confusion(Detector(model), test))
+        yield name, study.confusion(f"{name} {seed}", lambda model=model: model.confusion(test))
 
 
 def main():

@@ -1,5 +1,7 @@
 """Blocks in, verdicts out. `score` and `run` are both this, fed from a file or from a port."""
 
+import dataclasses
+import functools
 from collections.abc import Callable, Iterator
 
 import numpy as np
@@ -7,13 +9,15 @@ import numpy as np
 from kingpost.edge.alarm import wording
 from kingpost.edge.alarm.machine import Alarm
 from kingpost.edge.alarm.spec import Evidence
+from kingpost.edge.causes import Cause
 from kingpost.edge.model.classifier import Opinion
 from kingpost.edge.model.detector import Assessment, Detector
 from kingpost.edge.model.location import Locator
 from kingpost.edge.model.tones import Sightings
+from kingpost.edge.sensors.faults import Fault
 from kingpost.edge.sensors.shortfall import Shortfall
 from kingpost.edge.timeline import Moment
-from kingpost.edge.verdict import Classified, Verdict
+from kingpost.edge.verdict import Classified, Verdict, rounded
 from kingpost.edge.windows import Gap, Window, Windower
 from kingpost.edge.workers import spread
 from kingpost.hw.recordings import Recording
@@ -49,9 +53,6 @@ class Monitor:
         for item in self._windower.feed(block):
             yield from self._verdicts(item, self._assess(item))
 
-    def score(self, recording: Recording) -> Iterator[Verdict]:
-        return (verdict for _, verdict in self.score_all([recording]))
-
     def score_all(self, recordings: list[Recording], cores: int = 1) -> Iterator[tuple[int, Verdict]]:
         """Each verdict with its recording's number. They are the same on any number of cores."""
         # A mismatch is told before any verdict.
@@ -67,10 +68,11 @@ class Monitor:
                 current = number
                 self.begin(columns[number], _dater(recordings[number].started_s))
             for verdict in self._verdicts(item, seen):
-                yield number, verdict
+                file, time_s = str(recordings[number].path), self._dater(verdict.end_s)
+                yield number, dataclasses.replace(verdict, file=file, time_s=time_s)
 
-    def silence(self, reason: str) -> Verdict:
-        return self._blind(self._windower.received_s, self._windower.received_s, reason)
+    def silence(self, cause: Cause, reason: str) -> Verdict:
+        return self._blind(self._windower.received_s, self._windower.received_s, cause, reason)
 
     def _new_windower(self, columns: list[int]) -> Windower:
         return Windower(self._manifest.features.window, self._manifest.features.rate_hz, columns)
@@ -85,18 +87,19 @@ class Monitor:
             yield self._judge(item, seen)
         elif item.end_s - self._gap_told_s >= self.window_s:
             self._gap_told_s = item.end_s  # a bad cable must not flood the log
-            yield self._blind(item.start_s, item.end_s, f"gap: {item.cause}")
+            yield self._blind(item.start_s, item.end_s, Cause.GAP, f"gap: {item.cause}")
 
     def _judge(self, window: Window, seen: Assessment | None) -> Verdict:
         start_s, end_s = window.start_s, window.end_s
         if seen is None:
-            return self._blind(start_s, end_s, f"sensor fault: {window.rate_fault}")
+            return self._blind(start_s, end_s, Cause.SAMPLE_RATE, f"sensor fault: {window.rate_fault}")
         if seen.score is None:
-            return self._blind(start_s, end_s, f"sensor fault: {wording.join(*seen.faults)}", window.source)
+            reason = f"sensor fault: {wording.join(*map(str, seen.faults))}"
+            return self._blind(start_s, end_s, Cause.SENSOR_FAULT, reason, seen.faults, window.source)
         explained = self._shortfall.explains(seen.shifts, window.shortfall) and not self.alarm.latched
         self._skipping &= explained
         if self._skipping:
-            return self._blind(start_s, end_s, wording.skipping(window.shortfall))
+            return self._blind(start_s, end_s, Cause.SKIPPED_SAMPLES, wording.skipping(window.shortfall))
         date_s = self._dater(end_s)
         self.moment = self.moment.after(end_s - self._judged_s, date_s, self._manifest.alarm.dates_s)
         self._judged_s, self._gap_told_s = end_s, -np.inf
@@ -114,42 +117,60 @@ class Monitor:
             seen.opinion.vote if seen.opinion and not suspect.any() else None,
         )
         self._locator.add(seen.hint)
-        judgement = self.alarm.judge(evidence, self._locator.words)
+        locate = functools.cache(self._locator.place)
+        judgement = self.alarm.judge(evidence, lambda: locate().words())
         if judgement.state == "damage" and explained:  # the evidence is spoilt, so it is not kept either
             self._skipping, floor, self.alarm = True, self.alarm.history.floor, Alarm(self._manifest.alarm)
             self.alarm.history.floor = floor
-            return self._blind(start_s, end_s, wording.skipping(window.shortfall))
+            return self._blind(start_s, end_s, Cause.SKIPPED_SAMPLES, wording.skipping(window.shortfall))
         unfollowed = wording.not_followed(drowned, self.alarm.history.modes_missing())
         gap = f"after a gap of {wording.duration(window.lost_s)}" if window.lost_s else None
         frequencies_hz = self._manifest.alarm.labels.frequencies_hz * np.exp(shifts / 100)
+        place = None if judgement.state == "normal" else locate()
         return Verdict(
             round(start_s, 6),
             round(end_s, 6),
             round(seen.score, 4),
             judgement.state,
-            wording.join(judgement.reason, *seen.faults, unfollowed, gap),
-            [float(f"{hz:.6g}") if np.isfinite(hz) else None for hz in frequencies_hz],
+            judgement.cause,
+            wording.join(judgement.reason, *map(str, seen.faults), unfollowed, gap),
+            list(map(rounded, frequencies_hz.tolist())),
             window.temperature_c,
             judgement.alarming,
             judgement.onset,
-            None if judgement.state == "normal" else self._locator.ranking(),
-            self._classified(seen.opinion),
-            evidence,
-            seen.features,
-            window.source,
+            location=(place.ranking or None) if place else None,
+            suspect=place.suspect if place else None,
+            faults=(*seen.faults, *judgement.faults),
+            rms_g=rounded(seen.rms_g),
+            peak_g=rounded(seen.peak_g),
+            classified=self._classified(seen.opinion),
+            evidence=evidence,
+            features=seen.features,
+            samples=window.source,
+            columns=window.columns,
         )
 
-    def _blind(self, start_s: float, end_s: float, reason: str, samples: Block | None = None) -> Verdict:
-        judgement = self.alarm.blind(reason)
+    def _blind(
+        self,
+        start_s: float,
+        end_s: float,
+        cause: Cause,
+        reason: str,
+        faults: tuple[Fault, ...] = (),
+        samples: Block | None = None,
+    ) -> Verdict:
+        judgement = self.alarm.blind(cause, reason)
         unseen: list[float | None] = [None] * len(self._manifest.modes)
         return Verdict(
             round(start_s, 6),
             round(end_s, 6),
             None,
             judgement.state,
+            cause,
             judgement.reason,
             unseen,
             alarming=judgement.alarming,
+            faults=faults,
             classified=self._classified(None),
             samples=samples,
         )

@@ -14,11 +14,10 @@ from kingpost.edge.sensors.quality import Sensed
 from kingpost.edge.sensors.repeats import Repeats
 from kingpost.hw.clock import SampleTimes
 from kingpost.hw.errors import InputError
-from kingpost.hw.samples import Block, Samples, rounded_rate, same_rate
+from kingpost.hw.samples import BELIEVABLE_C, Block, Samples, rounded_rate, same_rate
 
 MOST_SENSED_VALUES = 1 << 25  # in one window, before it is resampled
 
-_BELIEVABLE_C = (-60.0, 80.0)  # outside lie thermometers' error codes: -127, 85, 3276.7
 _MOST_DOUBTED = 0.05  # of a window; a busy machine can unsettle the measurement for a second or two
 _RATE_JUMP = 0.01  # a measured rate moves by less from one block to the next
 
@@ -120,7 +119,7 @@ class Windower:
         return (item for item in self.cut(blocks) if isinstance(item, Window))
 
     def _window(self, last: Block, rate_hz: float, needed: int, end_s: float) -> Window:
-        low, high = _BELIEVABLE_C
+        low, high = BELIEVABLE_C
         readings = np.concatenate(self._temperatures_c)
         readings = readings[(readings > low) & (readings < high)]
         celsius = round(float(readings.mean(dtype=np.float64)), 2) if readings.size else None

@@ -13,6 +13,7 @@ Samples = NDArray[np.float32]
 
 MAX_CHANNELS = 64
 MIN_RATE_HZ, MAX_RATE_HZ = 5, 100_000
+BELIEVABLE_C = (-60.0, 80.0)  # outside lie thermometers' error codes: -127, 85, 3276.7
 RATE_TOLERANCE = 3e-4  # a wrong rate reads as a frequency change of the same size
 
 

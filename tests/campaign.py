@@ -6,13 +6,12 @@ from collections import Counter
 
 import numpy as np
 
-from kingpost.edge.cli.replay import FAULTS
+from kingpost import Recording
+from kingpost.cli.replay import FAULTS
 from kingpost.edge.windows import Window, Windower
 from kingpost.hw.links.pseudo_terminal import PseudoTerminal
-from kingpost.hw.recordings import in_memory
 from kingpost.hw.rig.faults import Faults
 from kingpost.hw.rig.replay import play, script
-from kingpost.hw.samples import Block
 from kingpost.hw.sources.address import Address, make_source
 from kingpost.hw.sources.sequencer import Sequencer
 from kingpost.hw.wire.frame import FrameDecoder
@@ -21,7 +20,7 @@ WRONG = ("corrupted", "unrecorded", "miscounted", "phantom restart", "spanning w
 
 
 def seeded(samples, rate_hz, every_s, seed):
-    recording = in_memory([Block(samples, rate_hz, 0)])
+    recording = Recording.from_array(samples, rate_hz, "g")
     return list(script(recording, "frames", Faults(FAULTS, every_s, seed)))
 
 

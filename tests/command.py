@@ -1,6 +1,7 @@
-"""The real command, in its own process."""
+"""The real command."""
 
 import contextlib
+import io
 import json
 import os
 import queue
@@ -11,6 +12,8 @@ import time
 from pathlib import Path
 
 import pytest
+
+from kingpost.cli.main import main
 
 KINGPOST = Path(sys.executable).with_name("kingpost")
 PATIENCE_S = 120  # only a hung process takes this long
@@ -23,9 +26,18 @@ def require(found, what):
 
 
 def attempt(*arguments, program=KINGPOST, **options):
-    return subprocess.run(
-        [program, *map(str, arguments)], capture_output=True, text=True, timeout=15 * PATIENCE_S, **options
-    )
+    """In this process, which saves a second or more, unless the command needs one of its own."""
+    words = list(map(str, arguments))
+    if program != KINGPOST or options or words[0] == "run":  # `run` may replace its process
+        return subprocess.run(
+            [program, *words], capture_output=True, text=True, timeout=15 * PATIENCE_S, **options
+        )
+    with contextlib.redirect_stdout(io.StringIO()) as out, contextlib.redirect_stderr(io.StringIO()) as error:
+        try:
+            code = main(words)
+        except SystemExit as stop:
+            code = stop.code
+    return subprocess.CompletedProcess(words, code, out.getvalue(), error.getvalue())
 
 
 def kingpost(*arguments, **options):
@@ -127,7 +139,10 @@ def over_serial(model, recording, folder, *options, program=KINGPOST):
         gateway(model, folder / "port", folder / f"state of {recording.stem}", program=program) as running,
     ):
         live = running.take(len(scored))
-    assert [{"file": str(recording), **verdict} for verdict in live] == scored
+    assert [{"file": str(recording), **verdict} for verdict in live] == [
+        verdict | {"time": None}  # a replay carries no date
+        for verdict in scored
+    ]
     return live
 
 

@@ -1,4 +1,6 @@
+import fcntl
 import os
+import shutil
 from pathlib import Path
 
 import hypothesis
@@ -7,7 +9,7 @@ import pytest
 from command import kingpost, require
 from sites import Site
 
-from kingpost.edge.model.detector import load_detector
+from kingpost import fit, load
 
 hypothesis.settings.register_profile(
     "seeded", derandomize=True, max_examples=60, deadline=None, database=None
@@ -17,6 +19,12 @@ hypothesis.settings.load_profile("seeded")
 
 def pytest_addoption(parser):
     parser.addoption("--ports", metavar="A,B", help="two real serial ports, joined by a null-modem cable")
+
+
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if "browser" in item.fixturenames or item.get_closest_marker("hardware"):
+            item.add_marker("slow")
 
 
 @pytest.fixture
@@ -33,15 +41,37 @@ def data():
 
 
 @pytest.fixture(scope="session")
-def truss(tmp_path_factory):
+def made_once(tmp_path_factory, worker_id):
+    """Gives the folder that a function fills. The first worker to ask runs it, and the others wait."""
+    base = tmp_path_factory.getbasetemp()
+    shared = base if worker_id == "master" else base.parent
+
+    def folder_of(make):
+        folder = shared / make.__name__
+        with (shared / f"{make.__name__}.lock").open("a+") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            if not os.fstat(lock.fileno()).st_size:
+                shutil.rmtree(folder, ignore_errors=True)  # what a failed attempt left
+                folder.mkdir()
+                make(folder)
+                lock.write("made")
+        return folder
+
+    return folder_of
+
+
+@pytest.fixture(scope="session")
+def truss(made_once):
     """A folder of simulated recordings, and the model of the first."""
-    folder = tmp_path_factory.mktemp("truss")
-    kingpost("simulate", "-o", folder / "baseline.avro", "--seconds", 900, "--seed", 1)
-    kingpost("simulate", "-o", folder / "healthy.avro", "--seconds", 360, "--seed", 2)
-    kingpost("simulate", "-o", folder / "corroded.avro", "--seconds", 360, "--seed", 3, "--corrode", 50)
-    summary = kingpost("train", folder / "baseline.avro", "-o", folder / "model.kpm")
-    (folder / "summary.txt").write_text(summary)
-    return folder
+
+    def truss(folder):
+        kingpost("simulate", "-o", folder / "baseline.avro", "--seconds", 900, "--seed", 1)
+        kingpost("simulate", "-o", folder / "healthy.avro", "--seconds", 360, "--seed", 2)
+        kingpost("simulate", "-o", folder / "corroded.avro", "--seconds", 360, "--seed", 3, "--corrode", 50)
+        summary = kingpost("train", folder / "baseline.avro", "-o", folder / "model.kpm")
+        (folder / "summary.txt").write_text(summary)
+
+    return made_once(truss)
 
 
 @pytest.fixture(scope="session")
@@ -50,17 +80,18 @@ def ambient(data):
 
 
 @pytest.fixture(scope="session")
-def palisaden_model(ambient, tmp_path_factory):
+def palisaden_model(ambient, made_once):
     """Trained on the first hour."""
-    folder = tmp_path_factory.mktemp("palisaden")
-    np.save(folder / "hour.npy", ambient[:360_000])
-    kingpost("train", folder / "hour.npy", "-o", folder / "model.kpm", "--rate", 100, "--unit", "g")
-    return folder / "model.kpm"
+
+    def palisaden(folder):
+        fit(ambient[:360_000], rate_hz=100, unit="g").save(folder / "model.kpm")
+
+    return made_once(palisaden) / "model.kpm"
 
 
 @pytest.fixture(scope="session")
 def palisaden(palisaden_model):
-    return load_detector(palisaden_model)
+    return load(palisaden_model)
 
 
 @pytest.fixture

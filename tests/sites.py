@@ -5,11 +5,10 @@ import json
 import os
 
 from command import eventually, kingpost, objects, running_as
-from memory import samples_of
 
+from kingpost import read
 from kingpost.edge.state import status
 from kingpost.hw.links.pseudo_terminal import PseudoTerminal
-from kingpost.hw.recordings import open_recording
 from kingpost.hw.wire.frame import Frame, encode
 
 WINDOW = 6000  # of the truss's model
@@ -44,7 +43,7 @@ class Site:
 
     def send(self, name="healthy", windows=1):
         """The next windows of a recording, which begins again at its end."""
-        samples = samples_of(open_recording(self.truss / f"{name}.avro"))
+        samples = read(self.truss / f"{name}.avro").to_array()
         for _ in range(windows * WINDOW // 200):
             first = self._sent[name] % len(samples)
             self.wire.write(encode(Frame(samples[first : first + 200], 200, self._index, 1, replayed=True)))

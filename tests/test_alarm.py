@@ -9,6 +9,7 @@ from kingpost.edge.alarm.distance import medians, unexplained
 from kingpost.edge.alarm.drift import DAY_S, HOUR_S
 from kingpost.edge.alarm.machine import Alarm, threshold
 from kingpost.edge.alarm.spec import Labels
+from kingpost.edge.causes import Cause
 from kingpost.train.fit.calibrate import Series, calibrate
 
 LABELS = Labels(np.array([4.0, 5.0, 10.0]), ("a", "b", "c"), ())
@@ -101,12 +102,15 @@ def test_damage_latches_through_recovery_and_blindness(alarm):
     found = run(alarm, series(step(600, 20, [-5] * 3) - step(600, 40, [-5] * 3), 60, seed=1), latch=True)
     assert len(onsets(found)) == 1
     assert (found[-1].state, found[-1].alarming) == ("damage", False)
-    assert alarm.blind("no data").state == "damage"
+    assert alarm.blind(Cause.NO_DATA, "no data").state == "damage"
 
 
 def test_blind_is_unknown(alarm):
     run(alarm, series(np.zeros((20, 3)), 60))
-    assert (alarm.blind("no data").state, alarm.blind("no data").reason) == ("unknown", "no data")
+    assert (alarm.blind(Cause.NO_DATA, "no data").state, alarm.blind(Cause.NO_DATA, "no data").reason) == (
+        "unknown",
+        "no data",
+    )
 
 
 def test_seeing_no_mode_for_long_is_not_normal(alarm):

@@ -55,8 +55,8 @@ def test_a_cut_or_missing_bundle_gets_one_line(truss, tmp_path):
 
 def test_a_later_version_asks_for_an_upgrade(tmp_path):
     with zipfile.ZipFile(tmp_path / "m.kpm", "w") as archive:
-        archive.writestr("bundle.json", '{"version": 3}')
-    with pytest.raises(InputError, match=r"version 3.*upgrade"):
+        archive.writestr("bundle.json", '{"version": 4}')
+    with pytest.raises(InputError, match=r"version 4.*upgrade"):
         bundle.load(tmp_path / "m.kpm")
 
 

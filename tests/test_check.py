@@ -101,6 +101,7 @@ def test_loss_is_counted_and_the_modes_are_shown(truss, tmp_path):
     assert "Mains hum" not in said
 
 
+@pytest.mark.slow
 def test_a_live_sensor_is_timed_with_no_rate_given_or_with_a_wrong_one(tmp_path):
     with contextlib.closing(Bridge("witmotion", tmp_path, rate_hz=100, clock=1)) as bridge:
         bridge.plug()

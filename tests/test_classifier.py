@@ -2,29 +2,30 @@
 
 import dataclasses
 import json
+import shutil
+from pathlib import Path
 
 import numpy as np
 import pytest
 from ai_edge_litert.interpreter import Interpreter
 from command import kingpost, objects, over_serial, refusal, states
-from memory import judged, recording, share
 from scipy.signal import coherence, lfilter
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.metrics import precision_recall_fscore_support
 
+from kingpost import Recording, fit, load
 from kingpost.edge.alarm.wording import UNLIKE
 from kingpost.edge.features.streams import MAP_WIDTH, PARTNERS, StreamSpec, blank, streams
 from kingpost.edge.model import bundle
+from kingpost.edge.model.confusion import Confusion
 from kingpost.edge.model.detector import Detector, load_detector
 from kingpost.edge.model.network import INPUT_RANGE
 from kingpost.hw.errors import InputError
-from kingpost.train.classify.confusion import Confusion
 from kingpost.train.classify.discriminant import discriminant
-from kingpost.train.classify.pipeline import Choices, train_classifier
 from kingpost.train.data.examples import split_examples
-from kingpost.train.pipeline import Settings
 from kingpost.train.simulator import faults
 
+SAMPLED = {"rate_hz": 100, "unit": "g"}
 GIVEN = ("--rate", 100, "--unit", "g")
 STATES = {"healthy": (1, 1, 1), "bearing": (0.94, 1, 1), "crack": (1, 0.95, 0.97)}
 
@@ -53,18 +54,20 @@ def campaign(folder, name, seeds, seconds, channels=4):
     return folder / name
 
 
-def labels(verdicts):
-    return [verdict.classified.label for verdict in verdicts]
+@pytest.fixture(scope="module")
+def folder(made_once):
+    def three_states(folder):
+        campaign(folder, "test.csv", [9], 300)
+        listed = campaign(folder, "labels.csv", range(4), 200)
+        said = kingpost("train", "--labels", listed, "-o", folder / "m.kpm", "--positions", "9,0,2,3", *GIVEN)
+        (folder / "said.txt").write_text(said)
+
+    return made_once(three_states)
 
 
 @pytest.fixture(scope="module")
-def folder(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("states")
-    campaign(folder, "test.csv", [9], 300)
-    listed = campaign(folder, "labels.csv", range(4), 200)
-    said = kingpost("train", "--labels", listed, "-o", folder / "m.kpm", "--positions", "9,0,2,3", *GIVEN)
-    (folder / "said.txt").write_text(said)
-    return folder
+def trained(folder):
+    return load(folder / "m.kpm")
 
 
 @pytest.fixture(scope="module")
@@ -122,40 +125,39 @@ def test_rows_follow_the_positions(detector):
     assert detector.classifier.spec.streams.rows == (1, 2, 3, 0)
 
 
-def test_a_state_never_seen_gets_no_label(detector):
-    found = judged(detector, vibration((0.8, 1.15, 0.85), 200, 1))
-    assert labels(found).count(UNLIKE) >= 18
-    assert found[-1].state != "normal"
+def test_a_state_never_seen_gets_no_label(trained):
+    found = trained.score(vibration((0.8, 1.15, 0.85), 200, 1), **SAMPLED)
+    assert found.label.tolist().count(UNLIKE) >= 18
+    assert found.iloc[-1].state != "normal"
 
 
 @pytest.mark.parametrize("channel", range(4))
-def test_labels_survive_a_dead_channel(detector, channel):
+def test_labels_survive_a_dead_channel(trained, channel):
     for label, factors in STATES.items():
         assert (
-            labels(judged(detector, vibration(factors, 200, 2) * (np.arange(4) != channel))).count(label)
+            trained.score(vibration(factors, 200, 2) * (np.arange(4) != channel), **SAMPLED)
+            .label.tolist()
+            .count(label)
             >= 17
         )
 
 
 @pytest.mark.parametrize("kind", faults.FAULTS)
-def test_no_sensor_fault_makes_the_classifier_flag(detector, kind):
+def test_no_sensor_fault_makes_the_classifier_flag(trained, kind):
     for channel in (0, 2):
         samples = faults.with_fault(vibration((1, 1, 1), 300, 3), kind, channel)
-        assert share(judged(detector, samples), "damage") == 0
+        assert trained.score(samples, **SAMPLED).state.eq("damage").mean() == 0
 
 
 def test_states_that_cannot_be_told_apart_raise_nothing():
-    labelled = {label: [recording(vibration((1, 1, 1), 300, seed))] for seed, label in enumerate(STATES)}
-    found = judged(
-        Detector(train_classifier(labelled, Settings(), Choices(rounds=2)).bundle),
-        vibration((1, 1, 1), 900, 9),
-    )
-    assert labels(found).count("healthy") < 60
-    assert (share(found, "damage"), share(found, "normal") > 0.9) == (0, True)
+    labelled = {label: vibration((1, 1, 1), 300, seed) for seed, label in enumerate(STATES)}
+    found = fit(labels=labelled, epochs=2, **SAMPLED).score(vibration((1, 1, 1), 900, 9), **SAMPLED)
+    assert found.label.tolist().count("healthy") < 60
+    assert (found.state.eq("damage").mean(), found.state.eq("normal").mean() > 0.9) == (0, True)
 
 
-def test_with_most_channels_dead_it_gives_no_label(detector):
-    verdict = judged(detector, vibration(STATES["crack"], 10, 4) * [0, 1, 0, 0])[0]
+def test_with_most_channels_dead_it_gives_no_label(trained):
+    (verdict,) = trained.verdicts(vibration(STATES["crack"], 10, 4) * [0, 1, 0, 0], **SAMPLED)
     assert json.loads(verdict.as_json())["label"] is None
 
 
@@ -168,13 +170,15 @@ def test_a_machine_that_classifies_otherwise_fails_the_self_test(folder, tmp_pat
         tmp_path / "m",
     )
     with pytest.raises(InputError, match="self-test"):
-        load_detector(tmp_path / "m")
+        load(tmp_path / "m")
 
 
 @pytest.mark.parametrize("recordings", [1, 6])
 def test_no_sample_is_both_learnt_and_held_out(detector, recordings):
     pieces = np.split(vibration((1, 1, 1), 300, 6), recordings)
-    learnt, held_out = split_examples({"healthy": list(map(recording, pieces))}, detector, 1, lambda: None)
+    learnt, held_out = split_examples(
+        {"healthy": [Recording.from_array(x, **SAMPLED) for x in pieces]}, detector, 1, lambda: None
+    )
     assert np.array_equal(np.concatenate(held_out.accel_g, axis=1).T, np.concatenate(pieces)[-5000:])
     assert not np.isin(
         *(np.array(part.accel_g)[:, 0] + 1j * np.array(part.accel_g)[:, 1] for part in (learnt, held_out))
@@ -182,6 +186,7 @@ def test_no_sample_is_both_learnt_and_held_out(detector, recordings):
     assert len(learnt.states) == 2 * 25 - min(recordings, 5)
 
 
+@pytest.mark.slow
 def test_it_transfers_to_other_sensors_and_another_rate(folder, tmp_path):
     other = ("--rate", 250, "--unit", "g")
     listed = campaign(tmp_path, "labels.csv", [0], 300, channels=6)
@@ -202,6 +207,7 @@ def test_it_transfers_to_other_sensors_and_another_rate(folder, tmp_path):
     assert np.flatnonzero(source != tuned)[0] > len(source) / 2  # only the dense layers, which come last
 
 
+@pytest.mark.slow
 def test_the_papers_method_searches_for_its_order_and_learns(folder, tmp_path):
     options = ("--method", "dual-stream", "--epochs", 15, *GIVEN)
     said = kingpost("train", "--labels", folder / "labels.csv", "-o", tmp_path / "m.kpm", *options)
@@ -216,6 +222,7 @@ def test_the_papers_method_searches_for_its_order_and_learns(folder, tmp_path):
     )
 
 
+@pytest.mark.slow
 def test_the_printed_size_converts_and_runs(tmp_path):
     options = (
         "--method",
@@ -251,7 +258,8 @@ def test_the_printed_size_converts_and_runs(tmp_path):
         (["healthy0.npy,healthy"], ("--size", "printed"), "--size is for"),
     ],
 )
-def test_a_bad_campaign_gets_one_line(folder, rows, options, cause):
+def test_a_bad_campaign_gets_one_line(folder, tmp_path, rows, options, cause):
+    folder = Path(shutil.copytree(folder, tmp_path / "copy"))
     np.save(folder / "short.npy", vibration((1, 1, 1), 50, 0))
     np.save(folder / "flat.npy", np.zeros((20_000, 4)))
     np.save(folder / "narrow.npy", vibration((1, 1, 1), 50, 0, 3))

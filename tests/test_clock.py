@@ -1,16 +1,13 @@
 """The true sample rate, and resampling to the model's."""
 
-import dataclasses
-
 import numpy as np
 import pytest
 import soxr
+from arrivals import arriving
 from command import kingpost, objects, over_serial, refusal, states
-from memory import arriving, judged, recording, samples_of, share
 from scipy.signal import resample as ideally_resampled
 
-from kingpost.edge.model.detector import load_detector
-from kingpost.edge.monitor import Monitor
+from kingpost import Recording, load, read
 from kingpost.edge.resampling import resample
 from kingpost.edge.windows import Windower
 from kingpost.hw.recordings import open_recording, writer_for
@@ -18,6 +15,8 @@ from kingpost.hw.samples import Block
 from kingpost.hw.sources.timed import RateMeter
 from kingpost.train.simulator.changes import scale_band
 from kingpost.train.simulator.faults import with_fault
+
+SAMPLED = {"rate_hz": 100, "unit": "g"}
 
 
 @pytest.fixture(scope="module")
@@ -29,12 +28,8 @@ def sampled(samples, ratio):
     return ideally_resampled(samples.astype(float), round(len(samples) * ratio)).astype(np.float32)
 
 
-def scored(detector, source):
-    return list(Monitor(detector).score(source))
-
-
-def frequencies_hz(verdicts):
-    return np.array([verdict.frequencies_hz for verdict in verdicts], float)
+def frequencies_hz(table):
+    return table.filter(regex=r"mode\d+_hz").to_numpy()
 
 
 def metered(counts, arrivals_s):
@@ -82,31 +77,31 @@ def test_half_the_stated_rate_is_a_fault():
 
 @pytest.mark.parametrize("clock", [0.98, 1.02])
 def test_a_wrong_clock_moves_no_frequency(palisaden, later, truss, rng, clock):
-    simulated = load_detector(truss / "model.kpm"), samples_of(open_recording(truss / "healthy.avro"))
-    for detector, samples in ((palisaden, later), simulated):
-        rate_hz = detector.manifest.features.rate_hz
-        found = scored(detector, arriving(sampled(samples, clock), rate_hz, clock, rng))
-        usual = frequencies_hz(judged(detector, samples))[: len(found)]
-        assert (share(found, "damage"), share(found, "normal") >= 0.9) == (0, True)
+    simulated = load(truss / "model.kpm"), read(truss / "healthy.avro").to_array()
+    for model, samples in ((palisaden, later), simulated):
+        rate_hz = model.manifest.features.rate_hz
+        found = model.score(arriving(sampled(samples, clock), rate_hz, clock, rng))
+        usual = frequencies_hz(model.score(samples, rate_hz=rate_hz, unit="g"))[: len(found)]
+        assert (found.state.eq("damage").mean(), found.state.eq("normal").mean() >= 0.9) == (0, True)
         assert np.nanmedian(frequencies_hz(found) / usual, axis=0) == pytest.approx(1, abs=1e-3)
 
 
 def test_a_wrong_clock_hides_no_damage(palisaden, later, rng):
     damaged = sampled(scale_band(later, 100, 0, 8, 0.98), 0.98)
-    assert scored(palisaden, arriving(damaged, 100, 0.98, rng))[-1].state == "damage"
+    assert palisaden.score(arriving(damaged, 100, 0.98, rng)).iloc[-1].state == "damage"
 
 
 @pytest.mark.parametrize("skipped", [2, 4, 5, 6])
 @pytest.mark.parametrize(("from_s", "to_s"), [(0, 1800), (300, 1200)])
 def test_samples_skipped_with_no_counter_are_not_damage(palisaden, later, truss, rng, skipped, from_s, to_s):
-    simulated = load_detector(truss / "model.kpm"), samples_of(open_recording(truss / "baseline.avro"))
-    for detector, samples in ((palisaden, later), simulated):
-        rate_hz, index = detector.manifest.features.rate_hz, np.arange(len(samples))
+    simulated = load(truss / "model.kpm"), read(truss / "baseline.avro").to_array()
+    for model, samples in ((palisaden, later), simulated):
+        rate_hz, index = model.manifest.features.rate_hz, np.arange(len(samples))
         kept = np.flatnonzero(
             (index % 200 >= skipped) | (index < from_s * rate_hz) | (index > to_s * rate_hz)
         )
-        found = scored(detector, arriving(samples[kept], rate_hz, 1, rng, kept / rate_hz, counted=False))
-        assert share(found, "damage") == 0
+        found = model.score(arriving(samples[kept], rate_hz, 1, rng, kept / rate_hz, counted=False))
+        assert found.state.eq("damage").mean() == 0
 
 
 @pytest.mark.parametrize(
@@ -117,7 +112,7 @@ def test_with_no_counter_only_a_drop_that_skipping_could_explain_is_doubted(
     palisaden, later, rng, clock, factor, state
 ):
     samples = sampled(scale_band(later, 100, 0, 8, factor), clock)
-    last = scored(palisaden, arriving(samples, 100, clock, rng, counted=False))[-1]
+    last = palisaden.score(arriving(samples, 100, clock, rng, counted=False)).iloc[-1]
     assert (last.state, "may be skipping" in last.reason) == (state, state == "unknown")
 
 
@@ -127,9 +122,9 @@ def test_time_stamps_that_drift_are_followed(palisaden, later, tmp_path):
     header = ",".join(["time [s]", *(f"ch{c} [g]" for c in range(6))])
     table = np.column_stack([times_s, np.concatenate([first, second])])
     np.savetxt(tmp_path / "a.csv", table, "%.9g", ",", header=header, comments="")
-    found = scored(palisaden, open_recording(tmp_path / "a.csv"))
-    assert (share(found, "damage"), share(found, "normal") >= 0.9) == (0, True)
-    usual = np.nanmedian(frequencies_hz(judged(palisaden, later))[-15:], axis=0)
+    found = palisaden.score(open_recording(tmp_path / "a.csv"))
+    assert (found.state.eq("damage").mean(), found.state.eq("normal").mean() >= 0.9) == (0, True)
+    usual = np.nanmedian(frequencies_hz(palisaden.score(later, **SAMPLED))[-15:], axis=0)
     assert np.nanmedian(frequencies_hz(found)[-15:], axis=0) == pytest.approx(usual, rel=3e-3)
 
 
@@ -158,7 +153,7 @@ def test_250_hz_feeds_a_model_of_100_hz_and_50_hz_does_not(palisaden_model, late
 
 
 def test_a_baseline_may_mix_rates(truss, tmp_path):
-    block = Block(sampled(samples_of(open_recording(truss / "healthy.avro")), 1.25), 250, 0)
+    block = Block(sampled(read(truss / "healthy.avro").to_array(), 1.25), 250, 0)
     writer = writer_for(tmp_path / "b.avro")(tmp_path / "b.avro", block, None)
     writer.write(block)
     writer.close()
@@ -172,17 +167,22 @@ def test_a_baseline_may_mix_rates(truss, tmp_path):
 )
 @pytest.mark.parametrize("rate_hz", [102, 250])
 def test_resampling_hides_no_sensor_fault(palisaden, later, fault, name, rate_hz):
-    found = scored(
-        palisaden, recording(with_fault(sampled(later[:60_000], rate_hz / 100), fault, 2), rate_hz)
+    found = palisaden.score(
+        Recording.from_array(with_fault(sampled(later[:60_000], rate_hz / 100), fault, 2), rate_hz, "g")
     )
-    assert sum(f"ch2 set aside: {name}" in verdict.reason for verdict in found) >= 0.8 * len(found)
+    assert sum(f"ch2 set aside: {name}" in reason for reason in found.reason) >= 0.8 * len(found)
 
 
 def test_a_hung_logger_and_a_missing_value_show_through_resampling(palisaden, later):
     samples = sampled(later[:18_000], 2.5)
-    assert share(scored(palisaden, recording(np.tile(samples[:4096], (12, 1)), 250)), "unknown") == 1
+    assert (
+        palisaden.score(Recording.from_array(np.tile(samples[:4096], (12, 1)), 250, "g"))
+        .state.eq("unknown")
+        .mean()
+        == 1
+    )
     samples[20_000, 1] = np.nan
-    assert ["not finite" in v.reason for v in scored(palisaden, recording(samples, 250))] == [
+    assert ["not finite" in reason for reason in palisaden.score(samples, rate_hz=250, unit="g").reason] == [
         False,
         True,
         False,
@@ -191,18 +191,16 @@ def test_a_hung_logger_and_a_missing_value_show_through_resampling(palisaden, la
 
 @pytest.mark.parametrize(("name", "last"), [("healthy", "normal"), ("corroded", "damage")])
 def test_a_filter_that_cuts_into_the_models_band_neither_makes_damage_nor_hides_it(truss, name, last):
-    filtered = soxr.resample(samples_of(open_recording(truss / f"{name}.avro")), 200, 250)
-    found = scored(load_detector(truss / "model.kpm"), recording(filtered, 250))
-    assert all("filters away the top" in verdict.reason for verdict in found)
-    assert found[-1].state == last
+    filtered = soxr.resample(read(truss / f"{name}.avro").to_array(), 200, 250)
+    found = load(truss / "model.kpm").score(Recording.from_array(filtered, 250, "g"))
+    assert all("filters away the top" in reason for reason in found.reason)
+    assert found.iloc[-1].state == last
 
 
 def test_a_source_that_slows_below_the_models_rate_is_unknown(palisaden, later):
     first = Block(later[:9000], 100, 0)
-    slow = dataclasses.replace(
-        recording(later), blocks=lambda: iter([first, Block(later[9000:15_000], 90, 9000)])
-    )
-    reasons = [verdict.reason for verdict in scored(palisaden, slow)]
+    slow = Recording.from_blocks([first, Block(later[9000:15_000], 90, 9000)])
+    reasons = palisaden.score(slow).reason.tolist()
     assert reasons[1] == "gap: the sample rate changed"
     assert "sample rate too low (90 Hz" in reasons[2]
 

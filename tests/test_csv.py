@@ -6,7 +6,6 @@ import re
 import numpy as np
 import pytest
 from command import kingpost
-from memory import samples_of
 
 from kingpost.hw.errors import InputError
 from kingpost.hw.recordings import Given, open_recording, open_recordings
@@ -62,12 +61,12 @@ SAVED = {
 def test_gives_the_same_samples(tmp_path, form):
     found = opened(tmp_path, SAVED[form])
     assert (found.rate_hz, found.channels) == (100, ("x", "y"))
-    assert samples_of(found) == pytest.approx(VALUES, abs=1e-6)
+    assert found.to_array() == pytest.approx(VALUES, abs=1e-6)
 
 
 def test_a_bare_column_needs_its_rate_and_unit(tmp_path):
     text = "".join(f"{x}\n" for x in VALUES[:, 0])
-    assert samples_of(opened(tmp_path, text, 50, "mg"))[:, 0] == pytest.approx(VALUES[:, 0] / 1000)
+    assert opened(tmp_path, text, 50, "mg").to_array()[:, 0] == pytest.approx(VALUES[:, 0] / 1000)
     with pytest.raises(InputError, match="does not state its sample rate or unit"):
         opened(tmp_path, text)
 
@@ -85,11 +84,11 @@ def test_missing_rows_are_a_gap(tmp_path):
 
 def test_an_empty_cell_is_not_a_zero(tmp_path):
     text = CLEAN.replace(f"1.50,{VALUES[150, 0]:.6f}", "1.50,")
-    assert np.argwhere(np.isnan(samples_of(opened(tmp_path, text)))).tolist() == [[150, 0]]
+    assert np.argwhere(np.isnan(opened(tmp_path, text).to_array())).tolist() == [[150, 0]]
 
 
 def test_a_spreadsheet_error_is_a_missing_value_and_not_a_comment(tmp_path):
-    found = samples_of(opened(tmp_path, "#DIV/0!,0.1\n0.2,0.3\n#N/A,0.5\n0.1,0.2\n", 100, "g"))
+    found = opened(tmp_path, "#DIV/0!,0.1\n0.2,0.3\n#N/A,0.5\n0.1,0.2\n", 100, "g").to_array()
     assert np.isnan(found[:, 0]).tolist() == [True, False, True, False]
 
 
@@ -100,7 +99,7 @@ def test_an_empty_temperature_log_is_named(tmp_path):
 
 
 def test_a_cut_last_row_is_left_out_with_a_warning(tmp_path, caplog):
-    assert len(samples_of(opened(tmp_path, CLEAN[:-14]))) == 299
+    assert len(opened(tmp_path, CLEAN[:-14]).to_array()) == 299
     assert "cut short" in caplog.text
 
 
@@ -125,7 +124,7 @@ def test_a_cut_last_row_is_left_out_with_a_warning(tmp_path, caplog):
 )
 def test_what_is_wrong_or_ambiguous_is_named(tmp_path, text, given, cause):
     with pytest.raises(InputError, match=cause):
-        samples_of(opened(tmp_path, text, *given))
+        opened(tmp_path, text, *given).to_array()
 
 
 @pytest.mark.parametrize(
@@ -142,7 +141,7 @@ def test_a_rate_and_a_unit_above_the_table(tmp_path, title):
         tmp_path, f"{title}\n\nx,y\n" + "".join(f"{1000 * x:.3f},{1000 * y:.3f}\n" for x, y in VALUES)
     )
     assert found.rate_hz == 100
-    assert samples_of(found) == pytest.approx(VALUES, abs=1e-6)
+    assert found.to_array() == pytest.approx(VALUES, abs=1e-6)
 
 
 @pytest.mark.parametrize(
@@ -188,12 +187,12 @@ def test_a_phones_unix_time_needs_no_unit(tmp_path, per_s):
 
 def test_volts_and_counts_are_scaled_and_channels_are_chosen_by_name(tmp_path):
     volts = table("time [s],x [V],y [mV]")
-    assert samples_of(opened(tmp_path, volts, None, None, None, (100,))) == pytest.approx(
+    assert opened(tmp_path, volts, None, None, None, (100,)).to_array() == pytest.approx(
         VALUES * [10, 0.01], abs=1e-5
     )
     found = opened(tmp_path, table("time [s],x,y"), None, None, ("y", "x"), None, (2, -4))
     assert found.channels == ("y", "x")
-    assert samples_of(found) == pytest.approx(VALUES[:, ::-1] / [2, -4], abs=1e-6)
+    assert found.to_array() == pytest.approx(VALUES[:, ::-1] / [2, -4], abs=1e-6)
     with pytest.raises(InputError, match="y is in kn"):
         opened(tmp_path, table("time [s],x [g],y [kN]"), None, None, ("y",))
 
@@ -209,7 +208,7 @@ def test_a_real_logger_file(data):
     path = data / "unibw" / "load_test.csv"
     found = open_recording(path)
     assert (found.rate_hz, len(found.ignored)) == (100, 3)
-    assert samples_of(found)[:, 0] == pytest.approx(np.loadtxt(path, delimiter=",", skiprows=1, usecols=1))
+    assert found.to_array()[:, 0] == pytest.approx(np.loadtxt(path, delimiter=",", skiprows=1, usecols=1))
 
 
 def test_real_volts_are_not_taken_for_g(data):

@@ -9,13 +9,14 @@ from pathlib import Path
 import numpy as np
 import pytest
 from command import gateway, kingpost, require, states
-from memory import samples_of
 from scipy.signal import lfilter
 
+from kingpost import Recording
 from kingpost.hw.links.pseudo_terminal import PseudoTerminal
-from kingpost.hw.recordings import in_memory
 from kingpost.hw.sources.sequencer import Sequencer
 from kingpost.hw.wire.frame import FrameDecoder
+
+pytestmark = pytest.mark.slow
 
 ROOT = Path(__file__).parents[1]
 MODES_HZ = (9.0, 21.0)
@@ -60,7 +61,9 @@ def output(*given, **named):
 def test_the_adxl355s_every_bit_arrives(built, rng):
     steps = rng.integers(-(2**19), 2**19, (501, 3))
     _, blocks = output(built, "adxl355", steps / 256_000, 250)
-    assert np.array_equal(np.rint(samples_of(in_memory(blocks)).astype(float) * 256_000), steps[:480])
+    assert np.array_equal(
+        np.rint(Recording.from_blocks(blocks).to_array().astype(float) * 256_000), steps[:480]
+    )
     assert (blocks[0].rate_hz, blocks[0].mean_temperature_c) == (250, pytest.approx(14.94, abs=0.01))
 
 
@@ -69,7 +72,7 @@ def test_samples_that_the_adxl355_loses_are_a_gap(built, fault):
     ramp = np.arange(1000)[:, None] * [1, 2, 3] / 256_000
     data, blocks = output(built, "adxl355", ramp, 250, fault=(fault, 1, 2.5))
     assert [block.restarted for block in blocks].count(True) == 1
-    steps = np.rint(samples_of(in_memory(blocks)).astype(float) * 256_000)
+    steps = np.rint(Recording.from_blocks(blocks).to_array().astype(float) * 256_000)
     assert np.array_equal(steps, steps[:, :1] * [1, 2, 3])
     counted = np.diff(np.concatenate([np.arange(block.index, block.end) for block in blocks]))
     assert (np.diff(steps[:, 0])[counted == 1] == 1).all()
@@ -82,7 +85,7 @@ def test_analog_inputs_are_scaled_timed_and_filtered(built):
         [np.sin(2 * np.pi * 5 * times_s), np.sin(2 * np.pi * 195 * times_s), 1 + 0 * times_s]
     )
     _, blocks = output(built, "analog", tones, 10_000)
-    found = samples_of(in_memory(blocks))
+    found = Recording.from_blocks(blocks).to_array()
     phases = 2 * np.pi * 5 * np.arange(len(found)) / blocks[0].rate_hz
     fit, left, *_ = np.linalg.lstsq(np.column_stack([np.sin(phases), np.cos(phases), phases**0]), found[:, 0])
     assert (np.hypot(*fit[:2]), np.sqrt(left[0] / len(found))) == pytest.approx((1, 0), abs=0.005)

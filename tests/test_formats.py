@@ -11,10 +11,10 @@ import pymseed
 import pytest
 import pyuff
 from command import kingpost, objects, refusal
-from memory import samples_of
 from nptdms import ChannelObject, TdmsFile, TdmsWriter
 from scipy.io import savemat
 
+from kingpost import read
 from kingpost.hw.errors import InputError
 from kingpost.hw.recordings import Given, open_recording, open_recordings
 from kingpost.hw.recordings.formats import lvm, mseed, tdms, traces
@@ -37,7 +37,7 @@ def in_small_pieces(monkeypatch):
 def check(path, rate_hz, expected, names=None, /, **given):
     found = open_recording(path, Given(**given))
     assert found.rate_hz == pytest.approx(rate_hz, rel=1e-5)
-    assert samples_of(found) == pytest.approx(np.reshape(expected, (len(expected), -1)), rel=1e-6, abs=1e-9)
+    assert found.to_array() == pytest.approx(np.reshape(expected, (len(expected), -1)), rel=1e-6, abs=1e-9)
     assert names is None or found.channels == names
     return found
 
@@ -176,7 +176,7 @@ def test_tdms(tmp_path, caplog):
         [10, 10],
     )
     path.write_bytes(path.read_bytes()[:-1000])
-    cut = samples_of(open_recording(path))
+    cut = open_recording(path).to_array()
     assert 2700 <= len(cut) < 3000
     assert cut == pytest.approx(X[: len(cut)])
     assert "cut short" in caplog.text
@@ -215,7 +215,7 @@ def test_miniseed_with_a_gap_an_overlap_a_hole_in_one_channel_and_a_seismometer(
     expected = X.copy()
     expected[:100, 1] = np.nan
     assert (found.channels, found.rate_hz, found.started_s) == (("BR.HNE", "BR.HNZ"), 200, BEGAN.timestamp())
-    assert samples_of(found) == pytest.approx(np.delete(expected, np.s_[2000:2500], axis=0), nan_ok=True)
+    assert found.to_array() == pytest.approx(np.delete(expected, np.s_[2000:2500], axis=0), nan_ok=True)
     assert (summarise(found).gaps, summarise(found).lost_samples) == (1, 500)
 
 
@@ -233,7 +233,7 @@ def test_interleaved_miniseed_reads_whole_and_says_when_it_is_cut(tmp_path, capl
     check(path, 200, X, counts_per_g=(1e6,))
     assert "cut short" not in caplog.text
     path.write_bytes(whole[:-7])
-    found = samples_of(open_recording(path, Given(counts_per_g=(1e6,))))
+    found = open_recording(path, Given(counts_per_g=(1e6,))).to_array()
     assert "cut short" in caplog.text
     assert found[:2750] == pytest.approx(X[:2750])
     assert np.isnan(found[-1, 1])
@@ -316,7 +316,7 @@ def test_a_file_that_is_cut_or_is_something_else_gives_true_samples_or_a_refusal
     ):
         path.write_bytes(spoilt)
         try:
-            found = samples_of(open_recording(path, Given(counts_per_g=(1e6,))))[:-1]
+            found = open_recording(path, Given(counts_per_g=(1e6,))).to_array()[:-1]
         except InputError as error:
             refused += str(path) in str(error)
         else:
@@ -364,7 +364,7 @@ def test_one_files_date_settles_how_to_read_anothers(tmp_path, caplog):
 def test_volts_train_extend_and_score(truss, tmp_path):
     (tmp_path / "baseline").mkdir()
     for name, source in (("baseline/a", "baseline"), ("b", "healthy")):
-        samples = samples_of(open_recording(truss / f"{source}.avro"))[:24_000]
+        samples = read(truss / f"{source}.avro").to_array()[:24_000]
         said = {"wf_increment": 0.005, "unit_string": "Volts"}
         with TdmsWriter(tmp_path / f"{name}.tdms") as writer:
             writer.write_segment(

@@ -22,7 +22,7 @@ WITHOUT_POSIX = """
 import sys, serial, subprocess, zoneinfo, grpc, nidaqmx._grpc_interpreter
 sys.modules.update(dict.fromkeys(["fcntl", "termios", "tty", "pty", "grp", "pwd", "resource"]))
 sys.platform = "win32"
-from kingpost.edge.cli.main import main
+from kingpost.cli.main import main
 sys.exit(main(sys.argv[1:]))
 """
 

@@ -7,11 +7,10 @@ import time
 import numpy as np
 import pytest
 from command import eventually, gateway, kingpost, objects, over_serial, refusal, replaying, states
-from memory import samples_of
 
+from kingpost import read
 from kingpost.edge.state import status
 from kingpost.hw.links.pseudo_terminal import PseudoTerminal
-from kingpost.hw.recordings import open_recording
 from kingpost.hw.wire.frame import Frame, encode
 
 
@@ -23,7 +22,7 @@ def site(truss, tmp_path):
 
 @pytest.fixture
 def healthy(truss):
-    return samples_of(open_recording(truss / "healthy.avro"))
+    return read(truss / "healthy.avro").to_array()
 
 
 def state_of(folder):
@@ -126,7 +125,7 @@ def test_damage_outlives_a_kill_and_an_ack_but_not_a_reset(truss, site, healthy)
 
 
 def test_evidence_outlives_a_restart(truss, site):
-    corroded, found = samples_of(open_recording(truss / "corroded.avro")), []
+    corroded, found = read(truss / "corroded.avro").to_array(), []
     for half in np.split(corroded, 2):  # neither half is enough alone
         with wired(site) as (running, send):
             send(half)

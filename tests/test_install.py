@@ -9,6 +9,8 @@ from pathlib import Path
 import pytest
 from command import kingpost, over_serial, refusal, states
 
+pytestmark = pytest.mark.slow
+
 ROOT = Path(__file__).parents[1]
 
 
@@ -23,7 +25,7 @@ def source(tmp_path_factory):
     """A git repository that holds the working tree as it is now."""
     copy = tmp_path_factory.mktemp("source")
     left_out = shutil.ignore_patterns(".*", "build", "*.egg-info", "__pycache__")
-    shutil.copytree(ROOT, copy, ignore=left_out, dirs_exist_ok=True)
+    shutil.copytree(ROOT, copy, symlinks=True, ignore=left_out, dirs_exist_ok=True)
     for command in ("init", "add .", "-c user.name=test -c user.email=test@invalid commit -m copy"):
         call("git", *command.split(), cwd=copy)
     return copy

@@ -2,7 +2,6 @@
 
 import numpy as np
 import pytest
-from memory import samples_of
 
 from kingpost.hw.errors import InputError
 from kingpost.hw.recordings import Given, open_recording
@@ -52,7 +51,7 @@ def opened(tmp_path):
 def test_they_give_the_same_samples(opened, head, row, tail, started_s):
     found = opened(head, row, tail)
     assert (found.channels, found.rate_hz, found.started_s) == (("x", "y"), 100, started_s)
-    assert samples_of(found) == pytest.approx(X)
+    assert found.to_array() == pytest.approx(X)
     assert summarise(found).temperature_c is None
 
 
@@ -68,7 +67,7 @@ def test_the_temperature_is_the_structures_or_the_one_named(opened, caplog):
 def test_letters_that_count_sensors_are_not_units(opened, names):
     found = opened(f"Units: mg\ntime,{','.join(names)}", "{t},{x},{y},{x}")
     assert found.channels == names
-    assert samples_of(found) == pytest.approx(X[:, [0, 1, 0]] / 1000)
+    assert found.to_array() == pytest.approx(X[:, [0, 1, 0]] / 1000)
 
 
 @pytest.mark.parametrize(

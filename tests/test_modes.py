@@ -2,15 +2,13 @@
 
 import numpy as np
 import pytest
-from memory import judged, recording, samples_of, share
 from scipy.signal import lfilter
 
-from kingpost.edge.model.detector import Detector, load_detector
-from kingpost.hw.recordings import open_recording
-from kingpost.train.pipeline import Settings, train
+from kingpost import fit, load, read
 from kingpost.train.simulator import truss as bridge
 from kingpost.train.simulator.changes import scale_band
 
+SAMPLED = {"rate_hz": 125, "unit": "g"}
 MODES_HZ = np.array([3.1, 7.4, 18.0])
 SHAPES = np.array([[1, 0.7, 0.3], [0.5, -1, 0.6], [-0.4, 0.2, 1]])
 
@@ -26,12 +24,15 @@ def plant(minutes, seed, modes_hz=MODES_HZ, machine_hz=11.0, machine_g=0.5):
 
 
 @pytest.fixture(scope="module")
-def beside_a_machine():
-    return Detector(train([recording(plant(30, 0), 125)], Settings()).bundle)
+def beside_a_machine(made_once):
+    def machinery(folder):
+        fit(plant(30, 0), **SAMPLED).save(folder / "model.kpm")
+
+    return load(made_once(machinery) / "model.kpm")
 
 
 def test_the_simulators_exact_modes_are_found(truss):
-    exact, found = bridge.modes(), load_detector(truss / "model.kpm").manifest.modes
+    exact, found = bridge.modes(), load(truss / "model.kpm").manifest.modes
     assert [mode.frequency_hz for mode in found] == pytest.approx(exact.frequencies_hz[:3], rel=0.005)
     assert [mode.damping for mode in found] == pytest.approx([0.01] * 3, abs=0.003)
     shapes = exact.shapes[bridge.sensor_nodes(bridge.SENSOR_BAYS)[0]].T[:3]
@@ -57,18 +58,23 @@ def test_machinery_and_mains_are_told_from_modes(beside_a_machine):
 @pytest.mark.parametrize("machine_g", [0.3, 1, 8])
 @pytest.mark.parametrize("machine_hz", [0, 3.3, 7.0, 10.5, 17.3, 30])
 def test_a_machine_that_stops_or_changes_speed_is_not_damage(beside_a_machine, machine_hz, machine_g):
-    assert share(judged(beside_a_machine, plant(30, 1, MODES_HZ, machine_hz, machine_g)), "damage") == 0
+    assert (
+        beside_a_machine.score(plant(30, 1, MODES_HZ, machine_hz, machine_g), **SAMPLED)
+        .state.eq("damage")
+        .mean()
+        == 0
+    )
 
 
 def test_a_mode_beside_a_machine_is_named_and_the_others_are_still_watched(beside_a_machine):
-    last = judged(beside_a_machine, plant(10, 1, MODES_HZ * [1, 0.95, 1], machine_hz=3.3))[-1]
-    assert (last.state, last.frequencies_hz[0]) == ("damage", None)
+    last = beside_a_machine.score(plant(10, 1, MODES_HZ * [1, 0.95, 1], machine_hz=3.3), **SAMPLED).iloc[-1]
+    assert (last.state, np.isnan(last.mode1_hz)) == ("damage", True)
     assert last.reason.startswith("mode 2 down")
     assert "mode 1 not followed: a steady tone" in last.reason
 
 
 def test_the_flag_names_the_mode_its_move_and_its_sensor(beside_a_machine):
-    last = judged(beside_a_machine, plant(10, 1, MODES_HZ * [1, 0.95, 1]))[-1]
+    last = beside_a_machine.score(plant(10, 1, MODES_HZ * [1, 0.95, 1]), **SAMPLED).iloc[-1]
     assert last.state == "damage"
     assert last.reason.startswith(("mode 2 down 4.", "mode 2 down 5."))
     assert "strongest at ch1" in last.reason
@@ -76,35 +82,35 @@ def test_the_flag_names_the_mode_its_move_and_its_sensor(beside_a_machine):
 
 @pytest.mark.parametrize("factor", [0.85, 0.99, 1.08])
 def test_a_known_shift_is_measured(truss, factor):
-    detector = load_detector(truss / "model.kpm")
-    samples = scale_band(samples_of(open_recording(truss / "healthy.avro")), 200, 0, 100, factor)
-    found = np.median([verdict.frequencies_hz[:2] for verdict in judged(detector, samples)], axis=0)
-    assert found == pytest.approx([factor * m.frequency_hz for m in detector.manifest.modes[:2]], rel=0.003)
+    model = load(truss / "model.kpm")
+    samples = scale_band(read(truss / "healthy.avro").to_array(), 200, 0, 100, factor)
+    found = np.median(model.score(samples, rate_hz=200, unit="g")[["mode1_hz", "mode2_hz"]], axis=0)
+    assert found == pytest.approx([factor * m.frequency_hz for m in model.manifest.modes[:2]], rel=0.003)
 
 
 @pytest.mark.parametrize("noise_g", [0.6, 1, 1.5])
 def test_resonances_that_sink_into_noise_are_not_damage_but_a_drop_then_is(beside_a_machine, rng, noise_g):
     noise = noise_g * rng.standard_normal((30 * 7500, 3))
-    assert share(judged(beside_a_machine, plant(30, 1) + noise), "normal") > 0.9
-    assert judged(beside_a_machine, plant(30, 1, 0.95 * MODES_HZ) + noise)[-1].state == "damage"
+    assert beside_a_machine.score(plant(30, 1) + noise, **SAMPLED).state.eq("normal").mean() > 0.9
+    assert beside_a_machine.score(plant(30, 1, 0.95 * MODES_HZ) + noise, **SAMPLED).iloc[-1].state == "damage"
 
 
 @pytest.mark.parametrize("rattle", [1.5, 4])
 def test_a_mount_that_rattles_beside_a_mode_is_not_damage(beside_a_machine, rattle):
     samples = plant(60, 1)
     samples[:, 0] += rattle * plant(60, 2, np.array([7.0, 7.0, 7.0]), machine_g=0)[:, 0]
-    assert share(judged(beside_a_machine, samples), "damage") == 0
+    assert beside_a_machine.score(samples, **SAMPLED).state.eq("damage").mean() == 0
 
 
 def test_a_mode_that_has_gone_is_named(beside_a_machine):
-    last = judged(beside_a_machine, plant(10, 1, MODES_HZ * [0.6, 1, 1]))[-1]
+    last = beside_a_machine.score(plant(10, 1, MODES_HZ * [0.6, 1, 1]), **SAMPLED).iloc[-1]
     assert "mode 1 not followed: it cannot be made out" in last.reason
 
 
 def test_a_short_laboratory_baseline_resolves_low_modes():
     """Played eight times as fast: 22 s at 1 kHz, with 12 to 34 cycles of each mode in a window."""
-    modes_hz = np.array([1.5, 2.7, 4.2])
-    detector = Detector(train([recording(plant(3, 0, modes_hz, machine_g=0), 1000)], Settings()).bundle)
-    assert [mode.frequency_hz for mode in detector.manifest.modes] == pytest.approx(8 * modes_hz, rel=0.04)
-    assert share(judged(detector, plant(6, 1, modes_hz, machine_g=0)), "normal") > 0.9
-    assert judged(detector, plant(6, 1, 0.95 * modes_hz, machine_g=0))[-1].state == "damage"
+    modes_hz, fast = np.array([1.5, 2.7, 4.2]), {"rate_hz": 1000, "unit": "g"}
+    model = fit(plant(3, 0, modes_hz, machine_g=0), **fast)
+    assert [mode.frequency_hz for mode in model.manifest.modes] == pytest.approx(8 * modes_hz, rel=0.04)
+    assert model.score(plant(6, 1, modes_hz, machine_g=0), **fast).state.eq("normal").mean() > 0.9
+    assert model.score(plant(6, 1, 0.95 * modes_hz, machine_g=0), **fast).iloc[-1].state == "damage"

@@ -8,7 +8,6 @@ import pytest
 from command import background, eventually, kingpost, refusal
 from daq import Daq
 from devices import RATE_HZ, circle_v, gather, ni_address, ni_options, steps_s
-from memory import samples_of
 from nidaqmx.constants import AcquisitionType, TerminalConfiguration
 
 from kingpost.hw.errors import InputError
@@ -16,6 +15,8 @@ from kingpost.hw.links import key
 from kingpost.hw.ni.decimator import RAIL_V, REACH, Decimator
 from kingpost.hw.recordings import open_recording
 from kingpost.hw.sources.address import make_source
+
+pytestmark = pytest.mark.slow
 
 
 @pytest.fixture
@@ -124,7 +125,7 @@ def test_a_killed_reader_does_not_keep_the_device_and_a_living_one_does(daq, tmp
         assert "in use by another kingpost" in refusal(*record, 1, "-o", tmp_path / "b.csv")
         first.kill()
     assert "0 samples lost" in kingpost(*record, 1, "-o", tmp_path / "b.csv")
-    assert samples_of(open_recording(tmp_path / "b.csv"))[:, 2] == pytest.approx(1, abs=0.002)
+    assert open_recording(tmp_path / "b.csv").to_array()[:, 2] == pytest.approx(1, abs=0.002)
 
 
 @pytest.mark.parametrize(

@@ -12,7 +12,6 @@ from pathlib import Path
 import numpy as np
 import pytest
 from command import background, kingpost, refusal, require
-from memory import samples_of
 from playwright.sync_api import expect, sync_playwright
 
 from kingpost.edge.model import bundle
@@ -71,22 +70,24 @@ def read(browser, tmp_path, *arguments):
 
 
 @pytest.fixture(scope="module")
-def marked(truss, tmp_path_factory):
+def marked(truss, made_once):
     """Recordings whose last channel is named in markup, and their model."""
-    folder = tmp_path_factory.mktemp("marked")
-    for name in ("healthy", "corroded"):
-        samples = samples_of(open_recording(truss / f"{name}.avro"))
-        table = np.column_stack([np.arange(len(samples)) / 200, samples])
-        np.savetxt(
-            folder / f"{name}.csv",
-            table,
-            "%.6f",
-            ",",
-            header=f"t [s],=1+1 [g],橋 [g],{MARKUP} [g]",
-            comments="",
-        )
-    kingpost("train", folder / "healthy.csv", "-o", folder / "model.kpm", "--positions", "1,2,4")
-    return folder
+
+    def marked(folder):
+        for name in ("healthy", "corroded"):
+            samples = open_recording(truss / f"{name}.avro").to_array()
+            table = np.column_stack([np.arange(len(samples)) / 200, samples])
+            np.savetxt(
+                folder / f"{name}.csv",
+                table,
+                "%.6f",
+                ",",
+                header=f"t [s],=1+1 [g],橋 [g],{MARKUP} [g]",
+                comments="",
+            )
+        kingpost("train", folder / "healthy.csv", "-o", folder / "model.kpm", "--positions", "1,2,4")
+
+    return made_once(marked)
 
 
 def test_a_recording_names_its_dead_channel(browser, tmp_path, rng):
@@ -130,7 +131,7 @@ def test_scored_recordings(browser, tmp_path, truss):
 
 
 def test_the_headline_owns_up_to_dead_sensors_and_to_a_short_record(browser, tmp_path, truss):
-    np.save(tmp_path / "a.npy", samples_of(open_recording(truss / "healthy.avro"))[:12_000] * [1, 0, 1])
+    np.save(tmp_path / "a.npy", open_recording(truss / "healthy.avro").to_array()[:12_000] * [1, 0, 1])
     sentence = read(browser, tmp_path, truss / "model.kpm", tmp_path / "a.npy", "--rate", 200, "--unit", "g")[
         0
     ]
@@ -162,7 +163,9 @@ def test_time_with_no_record_does_not_count_as_watched(truss):
     rows = [Row("m", "normal", "", 0, None, None, b"", b"", stamp=Stamp(time_s, "", 0)) for time_s in times_s]
     found = period(rows, manifest, "m", dated=True)
     assert found.shares("normal").round(6).tolist() == [1] * 75 + [0] * 150 + [1] * 75
-    assert sentences.of_period(found, "normal", "").endswith("not watched for 50% of this period.")
+    assert sentences.of_period(found, sentences.Headline("normal")).endswith(
+        "not watched for 50% of this period."
+    )
 
 
 def test_a_thinned_period_is_still_whole_and_shows_a_brief_flag(truss, tmp_path):

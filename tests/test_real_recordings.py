@@ -3,13 +3,12 @@
 import numpy as np
 import pytest
 from command import kingpost, objects, over_serial, states
-from memory import judged, recording, share
 from sklearn.metrics import roc_auc_score
 
-from kingpost.edge.model.detector import Detector
-from kingpost.train.pipeline import Settings, train
+from kingpost import fit
 from kingpost.train.simulator.changes import scale_band
 
+SAMPLED = {"rate_hz": 100, "unit": "g"}
 AT_1024, AT_100 = ("--rate", 1024, "--unit", "g"), ("--rate", 100, "--unit", "g")
 
 
@@ -64,24 +63,24 @@ def test_palisaden_with_an_injected_drop(palisaden_model, ambient, tmp_path, fac
     ids=["louder", "quieter", "line at 20 Hz", "line at 41 Hz"],
 )
 def test_palisadens_traffic_and_machinery_are_not_damage(palisaden, ambient, change):
-    found = judged(palisaden, change(ambient[360_000:]))
-    assert (share(found, "damage"), share(found, "normal") >= 0.9) == (0, True)
+    found = palisaden.score(change(ambient[360_000:]), **SAMPLED)
+    assert (found.state.eq("damage").mean(), found.state.eq("normal").mean() >= 0.9) == (0, True)
 
 
 @pytest.mark.parametrize("minutes", [6, 8])
 def test_unibws_changing_load_is_not_damage(data, minutes):
     samples = np.loadtxt(data / "unibw" / "load_test.csv", delimiter=",", skiprows=1, usecols=1)
-    detector = Detector(train([recording(samples[: minutes * 6000])], Settings()).bundle)
-    found = judged(detector, samples[minutes * 6000 :])
-    assert (share(found, "damage"), share(found, "normal") >= 0.9) == (0, True)
+    model = fit(samples[: minutes * 6000], **SAMPLED)
+    found = model.score(samples[minutes * 6000 :], **SAMPLED)
+    assert (found.state.eq("damage").mean(), found.state.eq("normal").mean() >= 0.9) == (0, True)
 
 
 def test_short_windows_follow_only_modes_that_long_ones_show(palisaden, ambient):
-    short = Detector(train([recording(ambient[:360_000])], Settings(window_s=20)).bundle)
+    short = fit(ambient[:360_000], window_s=20, **SAMPLED)
     long_hz = np.array([mode.frequency_hz for mode in palisaden.manifest.modes])
     apart = [
         np.abs(long_hz - mode.frequency_hz) / short.manifest.features.bin_hz for mode in short.manifest.modes
     ]
     assert apart
     assert all((bins < 1.5).sum() == 1 for bins in apart)  # those at 2.43 and 2.69 Hz have merged
-    assert share(judged(short, ambient[360_000:]), "normal") > 0.9
+    assert short.score(ambient[360_000:], **SAMPLED).state.eq("normal").mean() > 0.9

@@ -6,7 +6,6 @@ import fastavro
 import numpy as np
 import pytest
 from command import kingpost, objects, refusal
-from memory import samples_of
 
 from kingpost.hw.errors import InputError
 from kingpost.hw.recordings import Given, open_recording, open_recordings, writer_for
@@ -40,7 +39,7 @@ def write(path, samples, gap=0):
 @pytest.mark.parametrize("name", ["a.avro", "a.csv"])
 def test_samples_gaps_date_and_temperature_survive(tmp_path, samples, name):
     found = open_recording(write(tmp_path / name, samples, gap=250))
-    assert np.array_equal(samples_of(found), samples)
+    assert np.array_equal(found.to_array(), samples)
     assert (found.rate_hz, found.channels, found.started_s) == (100, ("ch0", "ch1", "ch2"), STARTED_S)
     assert [(block.index, block.lost) for block in found.blocks() if block.lost] == [(3250, 250)]
     assert list(found.blocks())[-1].temperature_c[-1] == 29.5
@@ -55,7 +54,7 @@ def test_a_cut_anywhere_keeps_all_but_the_last_second(tmp_path, samples, caplog)
     whole = write(tmp_path / "a.avro", samples).read_bytes()
     for size in range(3000, len(whole), 1777):
         (tmp_path / "cut.avro").write_bytes(whole[:size])
-        kept = samples_of(open_recording(tmp_path / "cut.avro"))
+        kept = open_recording(tmp_path / "cut.avro").to_array()
         assert np.array_equal(kept, samples[: len(kept)])
         assert len(kept) >= len(samples) * size / len(whole) - 200
     assert "cut short" in caplog.text
@@ -66,7 +65,7 @@ def test_a_damaged_byte_becomes_a_gap(tmp_path, samples):
     whole[whole.index(samples[2550].tobytes())] ^= 1
     (tmp_path / "a.avro").write_bytes(whole)
     found = open_recording(tmp_path / "a.avro")
-    assert np.array_equal(samples_of(found), np.delete(samples, slice(2500, 2600), axis=0))
+    assert np.array_equal(found.to_array(), np.delete(samples, slice(2500, 2600), axis=0))
     assert sum(block.lost for block in found.blocks()) == 100
 
 

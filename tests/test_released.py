@@ -1,6 +1,7 @@
 """What earlier releases stored still opens, and means the same."""
 
 import contextlib
+import html
 import json
 import shutil
 import sqlite3
@@ -8,8 +9,10 @@ from pathlib import Path
 
 import pytest
 from command import gateway, kingpost, objects, replaying
-from memory import samples_of
 
+from kingpost import load, report
+from kingpost.edge.state.standing import standing
+from kingpost.edge.state.store import Store
 from kingpost.hw.recordings import open_recording
 
 RELEASED = Path(__file__).parent / "released"
@@ -40,7 +43,7 @@ def test_a_recording_opens_whole(version):
         (0, 0, 7.5),
         (50, 10, None),
     ]
-    assert (128 * samples_of(recording)).ravel().tolist() == list(range(120))
+    assert (128 * recording.to_array()).ravel().tolist() == list(range(120))
 
 
 def test_a_version_2_store_keeps_its_verdicts_its_events_and_its_flag(corroded, tmp_path):
@@ -69,3 +72,37 @@ def test_evidence_stored_without_shapes_or_votes_is_taken_up(corroded, tmp_path)
             del item["shape_error"], item["vote"]
             store.execute("UPDATE evidence SET json = ? WHERE id = ?", (json.dumps(item), number))
     assert run(1)[0]["alarming"]
+
+
+def test_version_2_rows_get_the_facts_that_their_words_held(tmp_path):
+    state = shutil.copytree(RELEASED / "state-2", tmp_path / "state")
+    with contextlib.closing(sqlite3.connect(state / "store.sqlite")) as old, old:
+        old.executemany(
+            "INSERT INTO windows (time_s, model_id, state, reason, score, location) "
+            "VALUES (4e9, '', 'damage', ?, 5, ?)",
+            [
+                ("mode 1 down 3.0 %; look first near b; a set aside: clipped", '["b", "c"]'),
+                ("latched: mode 1 down 3.0 %; no sensor stands out", '["c", "b"]'),
+            ],
+        )
+    with contextlib.closing(Store(state)) as store:
+        rows = list(store.windows())
+    assert len(rows) == 26
+    assert [(row.cause, row.suspect, row.set_aside) for row in rows[-2:]] == [
+        (None, "b", True),
+        ("latched", None, False),
+    ]
+
+
+def test_a_version_2_store_tells_its_flag_on_a_disk_with_no_room_to_grow_it(tmp_path):
+    state = shutil.copytree(RELEASED / "state-2", tmp_path / "state")
+    with contextlib.closing(Store(state, frozen=True)) as store:
+        assert standing(store).flagged
+
+
+def test_a_version_2_bundle_still_shows_what_training_printed(tmp_path):
+    model = load(RELEASED / "bundle-2.kpm")
+    report(tmp_path / "sheet.html", model=model)
+    page = html.unescape((tmp_path / "sheet.html").read_text())
+    assert model.manifest.sheet
+    assert [line for line in model.manifest.sheet if line not in page] == []

@@ -8,12 +8,11 @@ import pytest
 from campaign import WRONG, audit, seeded, through_a_port, through_the_decoder
 from command import background, eventually, gateway, kingpost, objects, refusal, states
 from devices import null_modem
-from memory import samples_of
 from numpy.lib.stride_tricks import sliding_window_view
 
-from kingpost.edge.cli.replay import FAULTS
-from kingpost.edge.monitor import Monitor
-from kingpost.hw.recordings import in_memory, open_recording
+from kingpost import Recording, fit, read
+from kingpost.cli.replay import FAULTS
+from kingpost.hw.recordings import open_recording
 from kingpost.hw.sources.address import Address, make_source
 from kingpost.hw.wire.witmotion import G_PER_STEP
 
@@ -33,10 +32,13 @@ def ports(request, tmp_path):
 
 
 @pytest.fixture(scope="module")
-def quick_model(truss):
+def quick_model(truss, made_once):
     """With windows of 2 s, for tests in real time."""
-    kingpost("train", truss / "healthy.avro", "-o", truss / "quick.kpm", "--window", 2)
-    return truss / "quick.kpm"
+
+    def quick(folder):
+        fit(truss / "healthy.avro", window_s=2).save(folder / "model.kpm")
+
+    return made_once(quick) / "model.kpm"
 
 
 @contextlib.contextmanager
@@ -64,7 +66,7 @@ def test_faults_on_a_real_recording_are_never_damage(palisaden, ambient, tmp_pat
     blocks = through_a_port(steps, tmp_path / "port")
     counts = audit(samples, steps, blocks, 6000)
     assert (counts["unplug"] > 0, [name for name in WRONG if counts[name]]) == (True, [])
-    found = list(Monitor(palisaden).score(in_memory(blocks)))
+    found = list(palisaden.verdicts(Recording.from_blocks(blocks)))
     assert {verdict.state for verdict in found if verdict.score is not None} == {"normal"}
     assert {verdict.state for verdict in found if verdict.score is None} == {"unknown"}
 
@@ -81,7 +83,7 @@ def test_a_counter_that_wraps_loses_nothing(tmp_path, rng):
         blocks = []
         eventually(lambda: blocks.extend(source.read()) or (blocks and blocks[-1].end == 4000))
         assert source._sequencer._previous.counter < 3500
-    assert np.array_equal(samples_of(in_memory(blocks)), samples)
+    assert np.array_equal(Recording.from_blocks(blocks).to_array(), samples)
 
 
 def test_what_cannot_be_replayed_is_refused(tmp_path):
@@ -100,7 +102,7 @@ def test_each_format_brings_the_samples_through(truss, ports, tmp_path, form):
         "replay", truss / "healthy.avro", "--port", ports[0], "--format", form, "--speed", 8, *BAUD
     ):
         assert "0 samples lost" in kingpost("record", *source, "--seconds", 10, "-o", tmp_path / "c.avro")
-    sent, got = (samples_of(open_recording(path)) for path in (truss / "healthy.avro", tmp_path / "c.avro"))
+    sent, got = (open_recording(path).to_array() for path in (truss / "healthy.avro", tmp_path / "c.avro"))
     start = np.abs(sliding_window_view(sent, (8, 3)) - got[:8]).sum(axis=(1, 2, 3)).argmin()
     assert np.abs(sent[start : start + len(got)] - got).max() <= (
         G_PER_STEP / 2 if form == "witmotion" else 0
@@ -110,7 +112,7 @@ def test_each_format_brings_the_samples_through(truss, ports, tmp_path, form):
 @pytest.mark.hardware
 @pytest.mark.parametrize("form", KINDS)
 def test_the_gateway_outlives_every_fault(truss, quick_model, ports, tmp_path, form):
-    np.save(tmp_path / "c.npy", samples_of(open_recording(truss / "baseline.avro"))[:12_000])
+    np.save(tmp_path / "c.npy", read(truss / "baseline.avro").to_array()[:12_000])
     replay = (
         "replay",
         tmp_path / "c.npy",

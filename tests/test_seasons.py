@@ -3,13 +3,9 @@
 import dataclasses
 
 import pytest
-from memory import share
 
+from kingpost import Recording, fit
 from kingpost.edge.alarm.drift import DAY_S, HOUR_S
-from kingpost.edge.model.detector import Detector
-from kingpost.edge.monitor import Monitor
-from kingpost.hw.recordings import in_memory
-from kingpost.train.pipeline import Settings, train
 from kingpost.train.simulator.seasons import FIRST_NEW_YEAR_S, Change, outdoors
 
 
@@ -22,14 +18,14 @@ def autumn():
 @pytest.mark.parametrize("thermometer", [True, False])
 def test_unseen_frost_is_not_damage_and_a_sudden_drop_is(autumn, thermometer):
     baseline, later = (
-        in_memory(
+        Recording.from_blocks(
             blocks if thermometer else [dataclasses.replace(block, temperature_c=None) for block in blocks],
             FIRST_NEW_YEAR_S + day * DAY_S,
         )
         for day, blocks in autumn
     )
-    found = list(Monitor(Detector(train([baseline], Settings()).bundle)).score(later))
-    assert max(verdict.frequencies_hz[1] or 0 for verdict in found) > 57  # frost has lifted it from 51 Hz
-    assert share(found[: 3 * 24], "normal") >= 0.9
-    assert share(found[: 23 * 24], "damage") == 0
-    assert found[-1].state == "damage"
+    found = fit(baseline).score(later)
+    assert found.mode2_hz.max() > 57  # frost has lifted it from 51 Hz
+    assert found.state[: 3 * 24].eq("normal").mean() >= 0.9
+    assert found.state[: 23 * 24].eq("damage").mean() == 0
+    assert found.state.iloc[-1] == "damage"

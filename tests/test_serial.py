@@ -11,8 +11,8 @@ import numpy as np
 import pytest
 from command import attempt, background, eventually, kingpost, refusal, replaying
 from devices import Bridge, gather
-from memory import recording, samples_of
 
+from kingpost import Recording
 from kingpost.hw.links.port import PortLink
 from kingpost.hw.links.pseudo_terminal import PseudoTerminal
 from kingpost.hw.recordings import open_recording
@@ -38,7 +38,7 @@ def test_record_gets_the_very_samples_replayed(tmp_path, samples, name):
             "record", "--source", f"serial:{tmp_path}/port", "--seconds", 25.1, "-o", tmp_path / name
         )
     assert "25.1 s recorded, 0 samples lost" in said
-    assert np.array_equal(samples_of(open_recording(tmp_path / name)), samples[:2510])
+    assert np.array_equal(open_recording(tmp_path / name).to_array(), samples[:2510])
 
 
 def test_a_killed_recorder_keeps_what_had_arrived(tmp_path, samples):
@@ -49,7 +49,7 @@ def test_a_killed_recorder_keeps_what_had_arrived(tmp_path, samples):
     ):
         eventually(lambda: path.exists() and path.stat().st_size > samples.nbytes)
         recorder.kill()
-    kept = samples_of(open_recording(path))
+    kept = open_recording(path).to_array()
     assert len(kept) >= 2800
     assert np.array_equal(kept, samples[: len(kept)])
 
@@ -77,7 +77,7 @@ def test_replay_sleeps_toward_absolute_deadlines(monkeypatch):
     monkeypatch.setattr("time.monotonic", lambda: now[0])
     monkeypatch.setattr("time.sleep", lambda seconds: now.__setitem__(0, now[0] + seconds))
     wire = types.SimpleNamespace(write=slow_write, flush=lambda: None)
-    play(script(recording(np.zeros(1000)), "frames", Faults()), wire, 2, print)
+    play(script(Recording.from_array(np.zeros(1000), 100, "g"), "frames", Faults()), wire, 2, print)
     assert sent[-1] == pytest.approx(5)
 
 
@@ -114,6 +114,7 @@ def test_a_port_that_stays_silent_is_opened_anew(tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize("lines", [9, 30])
+@pytest.mark.slow
 def test_a_sketchs_progress_lines_are_not_recorded(tmp_path, lines):
     def sketch():
         wire.wait_for_reader()
@@ -129,9 +130,10 @@ def test_a_sketchs_progress_lines_are_not_recorded(tmp_path, lines):
             "record", "--source", f"text:{tmp_path}/port", *GIVEN, "--seconds", 2, "-o", tmp_path / "b.csv"
         )
     assert "0 samples lost" in said
-    assert samples_of(open_recording(tmp_path / "b.csv")).shape == (200, 3)
+    assert open_recording(tmp_path / "b.csv").to_array().shape == (200, 3)
 
 
+@pytest.mark.slow
 def test_record_stops_when_the_rate_given_is_far_from_the_truth(tmp_path):
     with contextlib.closing(Bridge("text", tmp_path, rate_hz=50)) as bridge:
         bridge.plug()

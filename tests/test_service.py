@@ -10,6 +10,7 @@ import time
 
 import numpy as np
 import pytest
+from arrivals import arriving
 from command import (
     KINGPOST,
     background,
@@ -23,8 +24,8 @@ from command import (
 )
 from gpiozero import Device
 from gpiozero.pins.mock import MockFactory
-from memory import arriving, samples_of
 
+from kingpost import read
 from kingpost.edge.outputs import Output, Outputs
 from kingpost.edge.service import config, site
 from kingpost.edge.service.gateway import Gateway
@@ -40,7 +41,7 @@ from kingpost.train.simulator.changes import scale_band
 
 
 def recorded(folder):
-    return np.concatenate([samples_of(open_recording(path)) for path in sorted(folder.glob("*.avro"))])
+    return np.concatenate([open_recording(path).to_array() for path in sorted(folder.glob("*.avro"))])
 
 
 def test_a_missing_sensor_is_a_state(bridge):
@@ -57,7 +58,7 @@ def test_with_no_model_it_records_every_sample_across_a_restart(bridge):
             bridge.send(windows=2)
             assert states(running.take(6)) == ["learning"] * 6
             assert running.take(1)[0]["state"] == "unknown"
-    healthy = samples_of(open_recording(bridge.truss / "healthy.avro"))
+    healthy = read(bridge.truss / "healthy.avro").to_array()
     assert np.array_equal(recorded(bridge.state / "baselines" / "0"), healthy[:24_000])
 
 
@@ -99,7 +100,7 @@ def test_evidence_replays_to_the_same_scores(bridge):
 
 
 def test_so_does_evidence_from_a_drifting_clock_with_gaps_and_a_thermometer(truss, tmp_path, rng):
-    blocks = list(arriving(samples_of(open_recording(truss / "corroded.avro")), 200, 1.013, rng).blocks())
+    blocks = list(arriving(read(truss / "corroded.avro").to_array(), 200, 1.013, rng).blocks())
     keeper, model, live = Keeper(tmp_path, 10**9), load_model(truss / "model.kpm"), []
     watcher = Watcher(model, keeper, None)
     for number, block in enumerate(blocks):
@@ -115,6 +116,7 @@ def test_so_does_evidence_from_a_drifting_clock_with_gaps_and_a_thermometer(trus
     assert len(again) == 11
 
 
+@pytest.mark.slow
 def test_a_silence_hides_no_flag_and_runs_out(bridge):
     with bridge.up():
         bridge.do("silence", "--hours", 1)
@@ -129,6 +131,7 @@ def test_a_silence_hides_no_flag_and_runs_out(bridge):
     )
 
 
+@pytest.mark.slow
 def test_a_test_alarm_raises_no_flag_and_needs_a_gateway(bridge):
     with bridge.up(stderr=subprocess.PIPE) as running:
         bridge.do("test-alarm", "--seconds", 3)
@@ -148,7 +151,7 @@ def test_exports_hold_every_window_and_keep_text_as_text(bridge):
     rows = list(csv.DictReader(io.StringIO(kingpost("export", "features", "--state", bridge.state))))
     assert [float(row["score"]) for row in rows] == [verdict["score"] for verdict in live]
     assert float(rows[0]["mode1_hz"]) == pytest.approx(live[0]["frequencies_hz"][0])
-    first = samples_of(open_recording(bridge.truss / "corroded.avro"))[:6000, 2]
+    first = read(bridge.truss / "corroded.avro").to_array()[:6000, 2]
     assert float(rows[0]["rms_g_2"]) == pytest.approx(first.std(), rel=1e-3)
     assert (
         len(kingpost("export", "verdicts", "--state", bridge.state, "--until", "2020-01-01").splitlines())
@@ -210,6 +213,7 @@ class Broken(Output):
         raise RuntimeError("no such device")
 
 
+@pytest.mark.slow
 def test_the_lines_follow_the_flag_and_pulse_only_while_it_watches(bridge, monkeypatch):
     monkeypatch.setattr(Device, "pin_factory", MockFactory())
     alarm, alive = map(Device.pin_factory.pin, (17, 27))
@@ -221,9 +225,7 @@ def test_the_lines_follow_the_flag_and_pulse_only_while_it_watches(bridge, monke
 
     def pulses(name=None):
         source.blocks = (
-            [Block(samples_of(open_recording(bridge.truss / f"{name}.avro")), 200, 0, replayed=True)]
-            if name
-            else []
+            [Block(read(bridge.truss / f"{name}.avro").to_array(), 200, 0, replayed=True)] if name else []
         )
         gateway.turn()
         alive.clear_states()

@@ -12,6 +12,8 @@ from kingpost.hw.errors import InputError
 from kingpost.hw.sources.address import make_source
 from kingpost.hw.sources.timed import Timed
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_the_contract(kind, tmp_path):

@@ -5,7 +5,6 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from memory import samples_of
 from scipy.io import savemat
 
 
@@ -25,8 +24,8 @@ def test_z24s_reference_channels_are_found_by_name(benchmark_module, tmp_path):
                 found = {"data": sign * setup * np.tile(np.arange(6.0), (50, 1)), "labelshulp": names}
                 savemat(folder / f"{scenario}setup{setup:02}.mat", found)
     data = datasets.load(f"z24:{tmp_path}")
-    assert samples_of(data.training["healthy"][0])[0].tolist() == [30, 24, 18, 12, 6]
-    assert [samples_of(item)[0, -1] for found in data.test.values() for item in found] == [7] * 7
+    assert data.training["healthy"][0].to_array()[0].tolist() == [30, 24, 18, 12, 6]
+    assert [item.to_array()[0, -1] for found in data.test.values() for item in found] == [7] * 7
 
 
 def test_kw51_is_labelled_by_date_and_resampled(benchmark_module, tmp_path):
@@ -46,7 +45,7 @@ def test_kw51_is_labelled_by_date_and_resampled(benchmark_module, tmp_path):
     (latest,) = data.test["retrofitted"]
     assert (latest.path.name, next(latest.blocks()).mean_temperature_c) == ("ambient_20191201_120000.mat", 7)
     expected = np.sin(2 * np.pi * 4 * np.arange(1000) / 100)
-    assert samples_of(latest)[50:950, 11] == pytest.approx(expected[50:950], abs=0.01)
+    assert latest.to_array()[50:950, 11] == pytest.approx(expected[50:950], abs=0.01)
 
 
 def test_a_finished_step_is_not_run_again_but_other_datas_is(benchmark_module, tmp_path):

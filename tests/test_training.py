@@ -5,14 +5,13 @@ import shutil
 import numpy as np
 import pytest
 from command import kingpost, objects, refusal, states
-from memory import samples_of
 from scipy.signal import resample_poly
 from sklearn.metrics import roc_auc_score
 
+from kingpost import read
 from kingpost.convert.quantize import check_parity, quantize
 from kingpost.edge.model import bundle
 from kingpost.hw.errors import InputError
-from kingpost.hw.recordings import open_recording
 from kingpost.train.fit import autoencoder
 
 GIVEN = ("--rate", 200, "--unit", "g")
@@ -63,7 +62,7 @@ def test_the_papers_method_keeps_its_shape_and_sees_a_gross_change(truss, tmp_pa
         (3, 120),
         (),
     )
-    healthy = samples_of(open_recording(truss / "healthy.avro"))
+    healthy = read(truss / "healthy.avro").to_array()
     np.save(tmp_path / "slower.npy", resample_poly(healthy, 2, 1))
     found = objects("score", tmp_path / "m.kpm", truss / "healthy.avro", tmp_path / "slower.npy", *GIVEN)
     assert (set(states(found[:18])), found[-1]["state"]) == ({"normal"}, "damage")
@@ -106,7 +105,7 @@ def test_a_model_that_disagrees_with_keras_is_refused(rng):
     ],
 )
 def test_a_bad_baseline_gets_one_line_and_no_model(truss, tmp_path, change, options, cause):
-    np.save(tmp_path / "a.npy", change(samples_of(open_recording(truss / "healthy.avro"))))
+    np.save(tmp_path / "a.npy", change(read(truss / "healthy.avro").to_array()))
     assert cause in refusal("train", tmp_path / "a.npy", "-o", tmp_path / "m.kpm", *GIVEN, *options)
     assert not (tmp_path / "m.kpm").exists()
 

@@ -9,13 +9,13 @@ import psutil
 import pytest
 from command import eventually
 
+from kingpost import read
 from kingpost.edge import workers
 from kingpost.edge.model import bundle
 from kingpost.edge.model.detector import load_detector
 from kingpost.edge.monitor import Monitor
 from kingpost.edge.service import timing
 from kingpost.hw.errors import InputError
-from kingpost.hw.recordings import open_recording
 from kingpost.train.data import baseline
 
 
@@ -62,7 +62,7 @@ def test_no_worker_outlives_a_command_that_is_killed():
 
 def test_verdicts_and_baselines_are_the_same_on_any_number_of_cores(truss, monkeypatch):
     detector = load_detector(truss / "model.kpm")
-    recordings = [open_recording(truss / f"{name}.avro") for name in ("baseline", "healthy", "corroded")]
+    recordings = [read(truss / f"{name}.avro") for name in ("baseline", "healthy", "corroded")]
     one, two = ([(n, v.as_json()) for n, v in Monitor(detector).score_all(recordings, c)] for c in (1, 2))
     assert one == two
     assert "damage" in one[-1][1]

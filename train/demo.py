@@ -12,9 +12,10 @@ from pathlib import Path
 from kingpost.edge.verdict import Verdict
 from kingpost.hw.errors import InputError
 
-_KINGPOST = (sys.executable, "-m", "kingpost.edge.cli")
+_KINGPOST = (sys.executable, "-m", "kingpost")
 _BASELINE_S, _HEALTHY_S, _WATCHED_S, _SPEED = 1800, 360, 840, 60
 _BAR = 50  # an upper chord of the middle bay: of all the bars, it moves the frequencies most
+_SHOWN = ("start_s", "end_s", "score", "state", "cause", "reason")
 _MARK = ".kingpost-demo"
 
 
@@ -37,12 +38,12 @@ def demo(folder: Path) -> None:
         ) as gateway,
     ):
         for line in gateway.stdout or ():
-            verdict = Verdict(**json.loads(line))
-            if verdict.start_s == _HEALTHY_S:
+            verdict = json.loads(line)
+            if verdict["start_s"] == _HEALTHY_S:
                 print(f"--- from here on, bar {_BAR} has lost 8 mm of its 19 mm diameter ---")
-            print(verdict.as_line(), flush=True)
-            states.append(verdict.state)
-            if verdict.end_s >= _WATCHED_S or verdict.score is None:
+            print(Verdict(*(verdict[name] for name in _SHOWN)).as_line(), flush=True)
+            states.append(verdict["state"])
+            if verdict["end_s"] >= _WATCHED_S or verdict["score"] is None:
                 break
     _step(folder, "status --state state")
     if states[:1] != ["normal"] or states[-1] != "damage":

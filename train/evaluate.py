@@ -2,7 +2,8 @@
 
 import dataclasses
 import statistics
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,14 +12,14 @@ from scipy import stats
 from kingpost.edge.alarm.drift import YEAR_S
 from kingpost.edge.alarm.wording import duration
 from kingpost.edge.arrays import Floats
+from kingpost.edge.causes import Cause
 from kingpost.edge.features.levels import unit_rms
 from kingpost.edge.features.spec import window_spectrum
 from kingpost.edge.features.spectrum import whiten
 from kingpost.edge.model.detector import Detector
-from kingpost.edge.monitor import Monitor
 from kingpost.edge.verdict import Verdict
 from kingpost.edge.windows import Window
-from kingpost.edge.workers import spread
+from kingpost.edge.workers import all_cores, spread
 from kingpost.hw.errors import InputError
 from kingpost.hw.recordings import Recording
 from kingpost.train.data.baseline import windows_of
@@ -53,15 +54,19 @@ def auc(healthy: Floats, damaged: Floats) -> float:
 
 
 def evaluate(
-    detector: Detector, healthy: list[Recording], damaged: list[Recording], cores: int = 1
+    healthy: Iterable[Verdict],
+    damaged: list[tuple[str, Iterator[Verdict]]],
+    window_s: float,
+    plain: list[Floats] | None,
 ) -> Evaluation:
-    """The healthy recordings run as one sequence with the latch off. Each damaged one meets a new alarm."""
-    calm = list(unlatched(Monitor(detector), healthy, cores))
+    """`healthy` is one sequence with the latch off. Each of `damaged` has a name, and met a new alarm.
+
+    `plain` holds the `plain_scores` of the healthy and of the damaged recordings, if they have samples.
+    """
+    calm, names = list(map(_lean, healthy)), Counter(name for name, _ in damaged)
     runs = {
-        str(recording.path): [
-            _lean(verdict) for _, verdict in Monitor(detector).score_all([recording], cores)
-        ]
-        for recording in damaged
+        name if names[name] == 1 else f"{name} {number}": list(map(_lean, verdicts))
+        for number, (name, verdicts) in enumerate(damaged, 1)
     }
     scores = [
         np.array([v.score for v in verdicts if v.score is not None]) for verdicts in (calm, *runs.values())
@@ -69,7 +74,7 @@ def evaluate(
     for name, values in zip(("the healthy recordings", *runs), scores, strict=True):
         if not values.size:
             raise InputError(f"{name}: no window could be scored")
-    healthy_s = len(scores[0]) * detector.manifest.features.window_s
+    healthy_s = len(scores[0]) * window_s
     count = sum(verdict.onset for verdict in calm)
     interval = stats.chi2.ppf([0.025, 0.975], [2 * count, 2 * count + 2]) / 2
     per_year = Estimate(*(float(n) * YEAR_S / healthy_s for n in (count, *np.nan_to_num(interval))))
@@ -77,14 +82,13 @@ def evaluate(
     aucs, rate = {}, None
     if damaged:
         aucs["model"] = _auc_estimate(scores[0], np.concatenate(scores[1:]))
-        plain = [_plain_scores(detector, recordings, cores).T for recordings in (healthy, damaged)]
-        aucs |= {name: _auc_estimate(*pair) for name, *pair in zip(_PLAIN, *plain, strict=True)}
+        if plain:
+            aucs |= {name: _auc_estimate(*pair) for name, *pair in zip(_PLAIN, *plain, strict=True)}
         test = stats.binomtest(sum(delay is not None for delay in delays_s.values()), len(delays_s))
         rate = Estimate(test.statistic, *map(float, test.proportion_ci()))
-    judged = [
-        verdict for verdict in calm if verdict.score is not None or not verdict.reason.startswith("gap")
-    ]
-    normal_share = float(np.mean([verdict.state == "normal" for verdict in judged]))
+    normal_share = float(
+        np.mean([verdict.state == "normal" for verdict in calm if verdict.cause != Cause.GAP])
+    )
     return Evaluation(healthy_s, normal_share, count, per_year, aucs, rate, delays_s)
 
 
@@ -110,13 +114,6 @@ def describe(found: Evaluation) -> list[str]:
     ]
 
 
-def unlatched(monitor: Monitor, recordings: list[Recording], cores: int = 1) -> Iterator[Verdict]:
-    """Verdicts as if someone cleared each flag at once, so that every episode is counted."""
-    for _, verdict in monitor.score_all(recordings, cores):
-        monitor.alarm.latched = None
-        yield _lean(verdict)
-
-
 def _lean(verdict: Verdict) -> Verdict:
     """Or a list of verdicts would hold the whole recording."""
     return dataclasses.replace(verdict, samples=None, features=None, evidence=None)
@@ -137,7 +134,8 @@ def _auc_estimate(healthy: Floats, damaged: Floats) -> Estimate:
     return Estimate(auc(healthy, damaged), float(low), float(high))
 
 
-def _plain_scores(detector: Detector, recordings: list[Recording], cores: int) -> Floats:
+def plain_scores(detector: Detector, recordings: list[Recording]) -> Floats:
+    """The three plain baselines x windows."""
     manifest, spec = detector.manifest, detector.manifest.features
     usual = manifest.mean_spectrum[:, spec.first_bin :]
 
@@ -150,9 +148,9 @@ def _plain_scores(detector: Detector, recordings: list[Recording], cores: int) -
         return level, ((spectrum - usual) ** 2).mean(), np.abs(np.log(peaks)).mean()
 
     windows = ((None, window) for *_, window in windows_of(recordings, manifest.channels, spec))
-    rows = [row for _, row in spread(plain, windows, cores) if row]
+    rows = [row for _, row in spread(plain, windows, all_cores()) if row]
     if not rows:
         raise InputError(
             f"{recordings[0].path}: no window has every channel alive, which the plain baselines need"
         )
-    return np.array(rows)
+    return np.array(rows).T

@@ -19,7 +19,7 @@ from kingpost.edge.model.fusion import highest
 from kingpost.edge.model.modes import Mode, near_modes
 from kingpost.edge.model.network import Network
 from kingpost.edge.sensors.quality import contrast
-from kingpost.hw.errors import InputError
+from kingpost.hw.errors import POSITIONS, InputError
 from kingpost.hw.recordings import Recording
 from kingpost.train.data import sensors, survey
 from kingpost.train.data.baseline import Baseline, read_baseline, row
@@ -160,8 +160,9 @@ def chosen_channels(first: Recording, settings: Settings) -> Channels:
     used = tuple(name for name in first.channels if not wanted or name in wanted)
     if positions_m and len(positions_m) != len(wanted or used):
         raise InputError(
-            f"--positions gives {len(positions_m)} for {len(used)} channels ({', '.join(wanted or used)}); "
-            "give one for each, in that order"
+            POSITIONS,
+            f" gives {len(positions_m)} for {len(used)} channels ({', '.join(wanted or used)}); "
+            "give one for each, in that order",
         )
     if positions_m and wanted:
         positions_m = tuple(positions_m[wanted.index(name)] for name in used)

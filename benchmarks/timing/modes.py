@@ -4,9 +4,9 @@ import functools
 import logging
 
 import numpy as np
-from common import recording
 from modes import NEAR, stable_poles
 
+from kingpost import Recording
 from kingpost.train.data import sensors, survey
 from kingpost.train.data.baseline import read_baseline
 from kingpost.train.fit.identify import identify
@@ -19,7 +19,7 @@ CASES = ((3, 1800), (6, 3600), (16, 1800), (5, 4 * 3600))  # channels, seconds
 
 
 def found_hz(samples):
-    recordings = [recording(samples, RATE_HZ)]
+    recordings = [Recording.from_array(samples, RATE_HZ, "g")]
     channels = chosen_channels(recordings[0], Settings())
     spec = survey.default_spec(survey.survey(recordings, channels), None, ("spectrum",))
     baseline = read_baseline(recordings, channels, spec, 1, lambda: None)

@@ -6,12 +6,10 @@ Neither depends on the weights, so each network is trained for one round, on sim
 import functools
 
 import numpy as np
-from common import recording
 from scipy.signal import lfilter
 
+from kingpost import Recording, fit
 from kingpost.edge.model.detector import Detector
-from kingpost.train.classify.pipeline import Choices, train_classifier
-from kingpost.train.pipeline import Settings
 from timing.race import least_s, show
 
 RATE_HZ, STATES, SECONDS = 100, 7, 200
@@ -25,13 +23,14 @@ KINDS = {
 def resonant(channels, state):
     noise = np.random.default_rng(state).standard_normal((SECONDS * RATE_HZ, channels))
     angle = 2 * np.pi * (20 + state) / RATE_HZ
-    return recording(lfilter([1], [1, -1.96 * np.cos(angle), 0.96], noise, axis=0), RATE_HZ)
+    return Recording.from_array(lfilter([1], [1, -1.96 * np.cos(angle), 0.96], noise, axis=0), RATE_HZ, "g")
 
 
 @functools.cache
 def trained(channels, method, printed):
     labelled = {str(state or "healthy"): [resonant(channels, state)] for state in range(STATES)}
-    return train_classifier(labelled, Settings(method, 10), Choices(printed, 1.3, rounds=1)).bundle
+    size = "printed" if printed else None
+    return fit(labels=labelled, method=method, window_s=10, size=size, order=1.3, epochs=1).contents
 
 
 def network_and_inputs(model):

@@ -42,7 +42,7 @@ def counts():
 
 
 if __name__ == "__main__":
-    from kingpost.edge.cli.main import main
+    from kingpost.cli.main import main
 
     status = main()
     print(json.dumps(counts()))

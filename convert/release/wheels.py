@@ -58,7 +58,9 @@ def build(checkout: Path, scratch: Path) -> Path:
         raise InputError(f"{checkout.absolute()}: is not a checkout of kingpost; run this in one")
     copy = scratch / "source"
     for part in settings["tool"]["setuptools"]["package-dir"].values():
-        shutil.copytree(checkout / part, copy / part, ignore=shutil.ignore_patterns("__pycache__"))
+        shutil.copytree(
+            checkout / part, copy / part, symlinks=True, ignore=shutil.ignore_patterns("__pycache__")
+        )
     for path in (project, checkout / "README.md", *checkout.glob("requirements-*.txt")):
         shutil.copy(path, copy)
     _pip("wheel", "--no-deps", "--no-build-isolation", "--no-index", "--wheel-dir", str(scratch), str(copy))

@@ -15,6 +15,8 @@ from kingpost.edge.alarm.history import History, Stretch
 from kingpost.edge.alarm.spec import AlarmSpec, Evidence
 from kingpost.edge.alarm.votes import UNLIKE
 from kingpost.edge.arrays import Floats
+from kingpost.edge.causes import Cause
+from kingpost.edge.sensors.faults import Fault, stuck_thermometer
 
 State = Literal["normal", "watch", "damage", "unknown"]
 
@@ -31,9 +33,14 @@ _RELEASE = 2.0  # an episode ends only this far below the threshold, so one chan
 @dataclass(frozen=True)
 class Judgement:
     state: State
+    cause: Cause
     reason: str
     alarming: bool = False  # the evidence is there now, whatever is latched
     onset: bool = False  # this window began an episode
+    faults: tuple[Fault, ...] = ()  # of the thermometer; the reason has them already
+
+
+_Change = tuple[Cause, str]  # with its words
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,22 +66,22 @@ def threshold(spec: AlarmSpec, windows: int, spacing_s: float) -> float:
 
 class Alarm:
     def __init__(self, spec: AlarmSpec) -> None:
-        self._spec = spec
+        self.spec = spec
         self.history = History(spec.weather)
         self._step: _Step | None = None
         self._alarming = False
         self._limits: dict[int, float] = {}  # by the windows in a stretch
         self.latched: str | None = None  # the reason for `damage`; only a new Alarm is without it again
 
-    def blind(self, reason: str) -> Judgement:
+    def blind(self, cause: Cause, reason: str) -> Judgement:
         """There is no usable window. Evidence is kept, neither growing nor fading."""
         if self.latched:
-            return Judgement("damage", f"{self.latched}; now blind: {reason}", self._alarming)
-        return Judgement("unknown", reason)
+            return Judgement("damage", cause, f"{self.latched}; now blind: {reason}", self._alarming)
+        return Judgement("unknown", cause, reason)
 
     def judge(self, evidence: Evidence, place: Callable[[], str | None] = lambda: None) -> Judgement:
         """`place` words where the change lies; it is asked only for a flag."""
-        spec, history = self._spec, self.history
+        spec, history = self.spec, self.history
         history.add(evidence)
         stretches = [history.stretch(windows) for windows in HORIZONS if windows <= len(history)]
         glance = history.stretch(min(_GLANCE, len(history)))
@@ -86,47 +93,56 @@ class Alarm:
         in_doubt = (
             bool(departed) or history.frost or spec.weather.frozen or history.scatter.directions.size > 0
         )
-        cause = self._gross_or_lasting(evidence, stretches, [now for now, _ in departed])
-        cause = cause or self._sudden(stretches, in_doubt)
+        change = self._gross_or_lasting(evidence, stretches, [now for now, _ in departed])
+        if not change and (sudden := self._sudden(stretches, in_doubt)):
+            change = Cause.FREQUENCY_SHIFT, sudden
         like, believed = self._like_known_damage(stretches, glance)
-        if cause or believed:
-            cause = wording.join(like, cause)
-        onset, self._alarming = bool(cause) and not self._alarming, bool(cause)
+        alarming = bool(change) or believed
+        onset, self._alarming = alarming and not self._alarming, alarming
         conditions = wording.conditions(spec, history.temperature_c, evidence.temperature_c)
-        if cause:
-            self.latched = wording.join(cause, place(), conditions)
-            return Judgement("damage", self.latched, True, onset)
+        stuck_c = evidence.temperature_c if history.temperature_c is None else None
+        judgement = functools.partial(
+            Judgement, faults=() if stuck_c is None else (stuck_thermometer(stuck_c),)
+        )
+        if alarming:
+            cause, words = change or (Cause.CLASSIFIER, None)
+            self.latched = wording.join(like, words, place(), conditions)
+            return judgement("damage", cause, self.latched, True, onset)
         if self.latched:
-            return Judgement("damage", f"latched: {self.latched}")
-        doubt = None
+            return judgement("damage", Cause.LATCHED, f"latched: {self.latched}")
         if departed:
             now, found = departed[0]
             advice = wording.ASK_FOR_BASELINE if now is not glance and spec.provisional else wording.WAITING
-            doubt = wording.join(wording.modes(spec, found.moved, now.shifts), advice)
-        if doubt := wording.join(like, doubt or self._changed_otherwise(evidence, stretches, glance)):
-            return Judgement("watch", wording.join(doubt, place(), conditions))
-        return Judgement("normal", wording.join("like the baseline", conditions, wording.provisional(spec)))
+            change = Cause.FREQUENCY_SHIFT, wording.join(wording.modes(spec, found.moved, now.shifts), advice)
+        change = change or self._changed_otherwise(evidence, stretches, glance)
+        if change or like:
+            cause, words = change or (Cause.CLASSIFIER, None)
+            return judgement("watch", cause, wording.join(like, words, place(), conditions))
+        usual = wording.join("like the baseline", conditions, wording.provisional(spec))
+        return judgement("normal", Cause.LIKE_BASELINE, usual)
 
-    def _changed_otherwise(self, evidence: Evidence, stretches: list[Stretch], glance: Stretch) -> str | None:
+    def _changed_otherwise(
+        self, evidence: Evidence, stretches: list[Stretch], glance: Stretch
+    ) -> _Change | None:
         """What is worth watching, though no mode has moved."""
-        spec = self._spec
+        spec = self.spec
         if evidence.shifts.size and self.history.modes_missing().all():
-            return wording.MODES_LOST
+            return Cause.MODES_LOST, wording.MODES_LOST
         for now in (*stretches, glance):
             for wander, excess in ((spec.broad, now.broad), (spec.worst, now.worst)):
                 if checks.network_departure(spec, wander, excess, now.windows) > self._limit(now, False):
-                    return wording.pattern(
+                    return Cause.VIBRATION_PATTERN, wording.pattern(
                         spec, evidence.excess, excess - wander.centre, wander is spec.broad
                     )
         for now in stretches:
             usual = spec.shapes
             if usual and checks.beyond_wander(usual, now.shape_error, now.windows) > self._limit(now, False):
-                return wording.shapes(now.shape_error - usual.centre)
+                return Cause.MODE_SHAPES, wording.shapes(now.shape_error - usual.centre)
         return None
 
     def _like_known_damage(self, stretches: list[Stretch], glance: Stretch) -> tuple[str | None, bool]:
         """What a classifier makes of the latest windows, and whether that alone is enough for `damage`."""
-        states, history, like = self._spec.states, self.history, None
+        states, history, like = self.spec.states, self.history, None
         if states is None:
             return None, False
         for now in (*stretches[: len(_VOTE_HORIZONS)], glance):
@@ -147,16 +163,18 @@ class Alarm:
 
     def _gross_or_lasting(
         self, evidence: Evidence, stretches: list[Stretch], departed: list[Stretch]
-    ) -> str | None:
-        spec, history = self._spec, self.history
+    ) -> _Change | None:
+        spec, history = self.spec, self.history
         for now in stretches:
             if now in departed:
                 found = checks.beyond_weather(spec, history, now)
                 if found.z > self._limit(now, self._alarming):
-                    return wording.modes(spec, found.moved, now.shifts)
+                    return Cause.FREQUENCY_SHIFT, wording.modes(spec, found.moved, now.shifts)
         for now in stretches:
             if checks.network_beyond_weather(spec, history, now) > self._limit(now, self._alarming):
-                return wording.pattern(spec, evidence.excess, now.broad - spec.broad.centre, True)
+                return Cause.VIBRATION_PATTERN, wording.pattern(
+                    spec, evidence.excess, now.broad - spec.broad.centre, True
+                )
         return None
 
     def _sudden(self, stretches: list[Stretch], in_doubt: bool) -> str | None:
@@ -171,11 +189,11 @@ class Alarm:
         for now in stretches:
             if in_doubt and now.windows in _STEP_HORIZONS and len(self.history) >= 2 * now.windows:
                 before = self.history.before(now)
-                found = checks.sudden_drop(self._spec, self.history, before, now)
+                found = checks.sudden_drop(self.spec, self.history, before, now)
                 if found.z > self._limit(now, False):
                     drop = np.minimum(np.nan_to_num(found.moved), 0)
                     within = wording.duration(now.age_s - before.age_s)
-                    reason = f"{wording.modes(self._spec, drop, now.shifts)} within {within}"
+                    reason = f"{wording.modes(self.spec, drop, now.shifts)} within {within}"
                     self._step = _Step(before.shifts, drop, reason)
                     return reason
         return None

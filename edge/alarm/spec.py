@@ -29,6 +29,7 @@ class Labels:
     frequencies_hz: Floats
     sensors: tuple[str, ...]  # for each mode, where it is strongest
     channels: tuple[str, ...]
+    columns: tuple[str, ...] = ()  # in place of the sensors: each mode's name in a table of frequencies
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ import numpy as np
 from kingpost.edge.alarm.drift import DAY_S, HOUR_S, YEAR_S
 from kingpost.edge.alarm.spec import OUTSIDE_C, AlarmSpec
 from kingpost.edge.arrays import Floats, Mask
+from kingpost.edge.sensors.faults import stuck_thermometer
 
 ASK_FOR_BASELINE = (
     "weather that the baseline has not seen could explain it: lengthen the baseline (train --extend)"
@@ -37,7 +38,11 @@ def modes(spec: AlarmSpec, moved: Floats, shifts: Floats) -> str:
     return ", ".join(
         f"mode {j + 1} {'up' if moved[j] > 0 else 'down'} {abs(100 * math.expm1(moved[j] / 100)):.1f} % "
         f"to {spec.labels.frequencies_hz[j] * math.exp(shifts[j] / 100):.4g} Hz "
-        f"(strongest at {spec.labels.sensors[j]})"
+        + (
+            f"({spec.labels.columns[j]})"
+            if spec.labels.columns
+            else f"(strongest at {spec.labels.sensors[j]})"
+        )
         for j in sorted(named)
     )
 
@@ -79,11 +84,16 @@ def not_followed(drowned: Mask, missing: Mask) -> str:
     )
 
 
+def empty_columns(spec: AlarmSpec, missing: Mask) -> str | None:
+    names = [spec.labels.columns[j] for j in np.flatnonzero(missing)]
+    return f"{' and '.join(names)} not followed: the latest rows leave it empty" if names else None
+
+
 def conditions(spec: AlarmSpec, believed_c: float | None, reported_c: float | None) -> str | None:
     thermal = spec.weather.thermal
     if believed_c is None:
         if reported_c is not None:
-            return f"thermometer set aside: stuck at {reported_c:.1f} C"
+            return str(stuck_thermometer(reported_c))
         return None if thermal is None else "no temperature reading"
     if thermal is None or thermal.seen_c[0] - OUTSIDE_C <= believed_c <= thermal.seen_c[1] + OUTSIDE_C:
         return f"at {believed_c:.1f} C"

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from kingpost.edge.check.signal import Channel
+from kingpost.edge.sensors.faults import FaultKind
 from kingpost.edge.sensors.quality import counts_up
 from kingpost.hw.samples import Samples
 from kingpost.hw.units import G_PER_UNIT
@@ -14,12 +15,14 @@ from kingpost.hw.units import G_PER_UNIT
 _SLACK_G = 0.15  # a cheap sensor's offsets come to this much
 _ECHO = 0.999
 _REMEDIES = {
-    "not finite": "Check the sensor's wiring, and the sketch's arithmetic.",
-    "dead": "Check its power and its signal wire.",
-    "clipped": "Choose a wider range, or check the offset.",
-    "stuck (each value": "Raise the sensor's own output rate, or read it less often.",
-    "stuck": "Check the wiring between the sensor and its bridge.",
-    "spikes": "Look for a loose contact, or for interference from a motor or a radio.",
+    FaultKind.NOT_FINITE: "Check the sensor's wiring, and the sketch's arithmetic.",
+    FaultKind.FLAT: "Check its power and its signal wire.",
+    FaultKind.CLIPPED: "Choose a wider range, or check the offset.",
+    FaultKind.HELD: "Raise the sensor's own output rate, or read it less often.",
+    **dict.fromkeys(
+        (FaultKind.STUCK, FaultKind.REPEATING), "Check the wiring between the sensor and its bridge."
+    ),
+    FaultKind.SPIKES: "Look for a loose contact, or for interference from a motor or a radio.",
 }
 
 
@@ -62,8 +65,7 @@ def problems(accel_g: Samples, channels: list[Channel], kind: str) -> list[str]:
         elif channel.rms_g < channel.step_g / 2:
             found.append(f"{name} moves by less than one step of its converter. It needs a finer sensor.")
         elif fault:
-            remedy = next(text for start, text in _REMEDIES.items() if fault.startswith(start))
-            found.append(f"{name}: {fault}. {remedy}")
+            found.append(f"{name}: {fault}. {_REMEDIES[fault.kind]}")
     if humming := [channel for channel in channels if channel.hum]:
         found.append(
             f"Mains hum in {', '.join(channel.name for channel in humming)}. Use shielded cable, "

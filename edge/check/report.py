@@ -1,12 +1,18 @@
 """The whole check, and how it reads."""
 
-from dataclasses import dataclass, field
+import json
+from collections.abc import Callable
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 
 from kingpost.edge.check import advice, delivery, signal
+from kingpost.hw.errors import InputError
 from kingpost.hw.links.port import lasting_name
 from kingpost.hw.samples import Block
-from kingpost.hw.sources.address import SERIAL_KINDS, Address
+from kingpost.hw.sources.address import SERIAL_KINDS, Address, make_source
+from kingpost.hw.sources.tap import find_tap
+
+_ANY_RATE_HZ = 100.0  # what a decoder is told when the rate is to be measured
 
 
 @dataclass(frozen=True)
@@ -18,6 +24,24 @@ class Report:
     delivery: "delivery.Delivery | None" = None
     gravity: list[advice.Gravity] = field(default_factory=list)
     channels: list[signal.Channel] = field(default_factory=list)
+
+    def as_json(self) -> str:
+        channels = [asdict(c) | {"fault": c.fault and str(c.fault)} for c in self.channels]
+        return json.dumps(asdict(self) | {"channels": channels})
+
+
+def check(address: Address | None, seconds: float, listening: Callable[[Address], object]) -> Report:
+    """Listen to a source, or with no address to the running gateway's. `listening` is told when it begins."""
+    stated = True
+    if tap := find_tap(address):
+        address = tap.address
+    elif address is None:
+        raise InputError("give --source, unless just one gateway is running on this machine")
+    elif address.rate_hz is None and address.kind in ("text", "witmotion"):
+        address, stated = replace(address, rate_hz=_ANY_RATE_HZ), False
+    source = tap or make_source(address)
+    listening(address)
+    return report(address, *delivery.listen(source, seconds), stated, tap is not None)
 
 
 def report(address: Address, blocks: list[Block], trouble: str | None, stated: bool, tapped: bool) -> Report:

@@ -9,6 +9,7 @@ from kingpost.edge.features.levels import unit_rms
 from kingpost.edge.features.spec import FeatureSpec
 from kingpost.edge.features.spectrum import band_centres, band_means, log_spectrum, whiten
 from kingpost.edge.features.transforms import Transforms, short_transforms
+from kingpost.edge.sensors.faults import Fault
 from kingpost.edge.sensors.quality import Sensed, fault, limits_without_baseline, vitals
 from kingpost.edge.sensors.repeats import Repeats
 from kingpost.hw.samples import Samples
@@ -39,7 +40,7 @@ class Channel:
     clipped: int  # samples
     hum: Hum | None
     peaks_hz: list[float]
-    fault: str | None
+    fault: Fault | None
 
 
 def _analysed(accel_g: Samples, rate_hz: float) -> tuple[FeatureSpec, Transforms, Floats]:

@@ -11,12 +11,13 @@ from typing import Any, Literal
 import msgspec
 import numpy as np
 
-from kingpost.edge.alarm.spec import AlarmSpec
+from kingpost.edge.alarm.spec import AlarmSpec, Wander
 from kingpost.edge.arrays import Floats
 from kingpost.edge.channels import Channels
 from kingpost.edge.features.spec import FeatureSpec
 from kingpost.edge.files import write_atomically
 from kingpost.edge.model.classifier import ClassifierSpec
+from kingpost.edge.model.commissioning import Commissioning
 from kingpost.edge.model.fading import Fading
 from kingpost.edge.model.fusion import Fusion
 from kingpost.edge.model.modes import Mode
@@ -27,12 +28,12 @@ from kingpost.edge.sensors.wiring import Wiring
 from kingpost.hw.errors import InputError
 from kingpost.hw.samples import Samples
 
-VERSION = 2  # version 1 lacks the fields that have defaults
+VERSION = 3  # the earlier ones lack some of the fields that have defaults
 
 Method = Literal["default", "fractal-autoencoder", "dual-stream"]
 
 _HEADER, _MANIFEST, _NETWORK, _SELF_TEST = "bundle.json", "manifest.json", "model.tflite", "self_test.npy"
-_CLASSIFIER, _SHARED = "classifier.tflite", "shared.npy"
+_CLASSIFIER, _SHARED, _TABLE = "classifier.tflite", "shared.npy", "frequencies.json"
 _MAX_BYTES = 1 << 28
 
 
@@ -46,6 +47,7 @@ class BaselineFile:
     channels: tuple[str, ...] | None = None
     sensitivity_mv_per_g: tuple[float, ...] | None = None
     counts_per_g: tuple[float, ...] | None = None
+    in_memory: bool = False  # `path` is only a name, and the data cannot be read again
 
 
 @dataclass(frozen=True)
@@ -77,7 +79,25 @@ class Manifest:
     self_test_log_errors: Floats
     shapes: Shapes | None = None
     classifier: ClassifierSpec | None = None
-    sheet: tuple[str, ...] = ()  # what training said of the model, line by line
+    commissioning: Commissioning | None = None
+    sheet: tuple[str, ...] = ()  # what version 2 kept in its place: the lines that training printed
+
+    @property
+    def files(self) -> tuple[BaselineFile, ...]:
+        return self.provenance.files
+
+
+@dataclass(frozen=True, eq=False)
+class TableManifest:
+    """The whole of a model that was trained on tables of frequencies. It has an alarm, and no network."""
+
+    files: tuple[BaselineFile, ...]
+    alarm: AlarmSpec
+    distance: Wander  # of the baseline's rows, which makes a score of a row's distance
+    commissioning: Commissioning
+
+
+AnyManifest = Manifest | TableManifest
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,18 +113,9 @@ class Bundle:
         return hashlib.sha256(self.tflite + self.classifier_tflite).hexdigest()[:16]
 
 
-def save(bundle: Bundle, path: Path) -> None:
-    """The same bundle always gives the same bytes."""
-    window = io.BytesIO()
-    np.save(window, bundle.self_test_g, allow_pickle=False)
-    members = {
-        _MANIFEST: msgspec.json.encode(bundle.manifest, enc_hook=lambda array: array.tolist()),
-        _NETWORK: bundle.tflite,
-        _SELF_TEST: window.getvalue(),
-        _CLASSIFIER: bundle.classifier_tflite,
-        _SHARED: bundle.shared_npy,
-    }
-    members = {name: data for name, data in members.items() if data}
+def save(model: Bundle | TableManifest, path: Path) -> None:
+    """The same model always gives the same bytes."""
+    members = _members(model)
     digests = {name: hashlib.sha256(data).hexdigest() for name, data in members.items()}
     packed = io.BytesIO()
     with zipfile.ZipFile(packed, "w") as archive:
@@ -123,6 +134,15 @@ def is_model(path: Path) -> bool:
 
 
 def load(path: Path) -> Bundle:
+    """A model that judges samples, as a gateway needs."""
+    if isinstance(found := load_any(path), TableManifest):
+        raise InputError(
+            f"{path}: was trained on tables of frequencies, so it cannot judge a sensor's samples"
+        )
+    return found
+
+
+def load_any(path: Path) -> Bundle | TableManifest:
     if not path.is_file():
         raise InputError(f"{path}: no such model file")
     try:
@@ -139,6 +159,8 @@ def load(path: Path) -> Bundle:
         for name, data in members.items():
             if hashlib.sha256(data).hexdigest() != header["sha256"][name]:
                 raise ValueError(f"{name} fails its checksum")
+        if _TABLE in members:
+            return msgspec.json.decode(members[_TABLE], type=TableManifest, dec_hook=_array)
         manifest = msgspec.json.decode(members[_MANIFEST], type=Manifest, dec_hook=_array)
         return Bundle(
             manifest,
@@ -160,6 +182,22 @@ def load(path: Path) -> Bundle:
         ValueError,
     ) as error:
         raise InputError(f"{path}: is damaged, or is not a kingpost model bundle ({error})") from error
+
+
+def _members(model: Bundle | TableManifest) -> dict[str, bytes]:
+    encode = msgspec.json.Encoder(enc_hook=lambda array: array.tolist()).encode
+    if isinstance(model, TableManifest):
+        return {_TABLE: encode(model)}
+    window = io.BytesIO()
+    np.save(window, model.self_test_g, allow_pickle=False)
+    members = {
+        _MANIFEST: encode(model.manifest),
+        _NETWORK: model.tflite,
+        _SELF_TEST: window.getvalue(),
+        _CLASSIFIER: model.classifier_tflite,
+        _SHARED: model.shared_npy,
+    }
+    return {name: data for name, data in members.items() if data}
 
 
 def _array(_: type, values: Any) -> Floats:

@@ -1,6 +1,6 @@
 """One window in; its score, its evidence and its sensor faults out. Nothing here remembers a window."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -17,6 +17,7 @@ from kingpost.edge.model.modes import Tracker, near_modes
 from kingpost.edge.model.network import Network, log_errors
 from kingpost.edge.model.shapes import Change, ShapeMeter
 from kingpost.edge.model.tones import sharpness
+from kingpost.edge.sensors.faults import Fault, FaultKind
 from kingpost.edge.sensors.quality import AS_IS, Sensed, Vitals, cut_off, fault, vitals
 from kingpost.edge.sensors.wiring import diagnose
 from kingpost.hw.errors import InputError
@@ -25,7 +26,6 @@ from kingpost.hw.samples import Samples
 _SELF_TEST_TOLERANCE, _LOGIT_TOLERANCE = 0.05, 0.3  # another processor may round to the next int8 step
 _ODD_CHANNEL, _MOST_DOUBT = 0.15, 0.5  # in log error, and in per cent
 _CLEAR_OF_CUT = 0.35  # of the rate: a lower mode is never sought as high as a filter's edge
-_CUT_OFF = "this source filters away the top of the model's band; train on a baseline from this source"
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,13 +34,15 @@ class Assessment:
     shifts: Floats  # one a mode; NaN where it was not seen
     doubts: Floats  # of the shifts, for the channels set aside
     excess: Floats  # one a channel; NaN where it was set aside
-    faults: tuple[str, ...]
+    faults: tuple[Fault, ...]
     beside_tone: Mask  # one a mode
     miswired: Mask  # one a channel: set aside for how it relates to the others
     shape_error: float = np.nan
     opinion: Opinion | None = None
     hint: Hint | None = None
     features: Floats | None = None  # channels x `verdict.FEATURES`
+    rms_g: float | None = None  # about the mean, in the usable channel where it is largest
+    peak_g: float | None = None  # likewise
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,7 +50,7 @@ class _Checked:
     usable: Mask
     true: Mask  # usable, and right in sign and gain too
     miswired: Mask
-    faults: tuple[str, ...]
+    faults: tuple[Fault, ...]
     cut_off: bool
 
 
@@ -99,6 +101,7 @@ class Detector:
         beside_tone = np.logical_or(*(sharp > self._sharpest).T)
         change = self._shapes.measure(accel_g, true) if self._shapes else None
         opinion = self.classifier.classify(accel_g, true) if self.classifier else None
+        peaks_g = np.maximum(accel_g.max(axis=1) - seen.mean_g, seen.mean_g - accel_g.min(axis=1))
         return Assessment(
             self._highest(score, change, opinion),
             shifts,
@@ -111,6 +114,8 @@ class Detector:
             opinion,
             Hint(true, self._shapes.focus @ change.by_band) if self._shapes and change else None,
             _summary(seen, excess, features, usable),
+            float(seen.rms_g[usable].max()),
+            float(peaks_g[usable].max()),
         )
 
     def true_channels(self, accel_g: Samples, sensed: Sensed) -> Mask:
@@ -152,21 +157,21 @@ class Detector:
         names = manifest.channels.used
         measurable = np.isfinite(standardised.sum(axis=(0, 2)))
         found = [fault(seen, manifest.limits, c, measurable[c]) for c in range(len(names))]
-        usable = np.array([description is None for description in found])
-        faults = [f"{name} set aside: {text}" for name, text in zip(names, found, strict=True) if text]
+        usable = np.array([item is None for item in found])
+        faults = [replace(item, channels=(name,)) for name, item in zip(names, found, strict=True) if item]
         cut = bool(usable.any()) and cut_off(
             manifest.features, features.spectrum[usable], manifest.mean_spectrum[usable]
         )
         if cut:
-            usable, faults = usable & self._below_cut.any(), [*faults, _CUT_OFF]
+            usable, faults = (
+                usable & self._below_cut.any(),
+                [*faults, Fault(FaultKind.FILTERED, set_aside=False)],
+            )
         sound, true = usable.copy(), usable & (not cut)
         for miswiring in diagnose(manifest.wiring, features.cross, usable):
             true[list(miswiring.channels)] = False
-            usable[list(miswiring.channels)] &= miswiring.harmless
-            action = "still in use" if miswiring.harmless else "set aside"
-            faults.append(
-                f"{' and '.join(names[c] for c in miswiring.channels)} {action}: {miswiring.description}"
-            )
+            usable[list(miswiring.channels)] &= not miswiring.fault.set_aside
+            faults.append(replace(miswiring.fault, channels=tuple(names[c] for c in miswiring.channels)))
         return _Checked(usable, true, sound & ~usable, tuple(faults), cut)
 
 
@@ -178,8 +183,11 @@ def _summary(seen: Vitals, excess: Floats, features: Features, usable: Mask) -> 
 
 
 def load_detector(path: Path) -> Detector:
-    """Load a bundle and prove, on its stored window, that this machine computes what the workstation did."""
-    model = bundle.load(path)
+    return tested(bundle.load(path), path)
+
+
+def tested(model: bundle.Bundle, path: Path | str) -> Detector:
+    """Prove, on the bundle's stored window, that this machine computes what the workstation did."""
     detector = Detector(model)
     detector.assess(model.self_test_g)  # compiles every kernel before the first sample arrives
     standardised = detector.standardised(extract(model.manifest.features, model.self_test_g))

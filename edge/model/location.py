@@ -22,6 +22,21 @@ class Hint:
     values: Floats  # usable channels x anything
 
 
+@dataclass(frozen=True)
+class Place:
+    ranking: list[str]  # the usable channels, the likeliest first
+    standing_out: list[list[str]] | None  # the channels of each sensor that does; None: too few to compare
+
+    @property
+    def suspect(self) -> str | None:
+        return self.ranking[0] if self.standing_out else None
+
+    def words(self) -> str | None:
+        if self.standing_out:
+            return f"look first near {', then '.join(map('/'.join, self.standing_out))}"
+        return None if self.standing_out is None else "no sensor stands out"
+
+
 class Locator:
     """Channels at one position are one sensor, and are ranked together."""
 
@@ -36,20 +51,13 @@ class Locator:
     def add(self, hint: Hint | None) -> None:
         self._hints.append(hint)
 
-    def ranking(self) -> list[str] | None:
-        """The usable channels, the likeliest first."""
-        return [str(self._names[c]) for channels, _ in self._ranked() for c in channels] or None
-
-    def words(self) -> str | None:
+    def place(self) -> Place:
         ranked = self._ranked()
-        if len(ranked) < 2:
-            return None
-        named = [
-            "/".join(self._names[np.sort(channels)])
-            for channels, energy in ranked[:_NAMED]
-            if energy > _STANDS_OUT
-        ]
-        return f"look first near {', then '.join(named)}" if named else "no sensor stands out"
+        standing_out = [np.sort(channels) for channels, energy in ranked[:_NAMED] if energy > _STANDS_OUT]
+        return Place(
+            [str(self._names[c]) for channels, _ in ranked for c in channels],
+            [self._names[channels].tolist() for channels in standing_out] if len(ranked) > 1 else None,
+        )
 
     def _ranked(self) -> list[tuple[Indices, float]]:
         """Each sensor's channels, and the energy that it has beyond healthy scatter."""

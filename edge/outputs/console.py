@@ -78,7 +78,7 @@ class Log(_Printer):
         self._faults: dict[str, str] = {}
 
     def event(self, event: Event) -> None:
-        worrying = event.kind == "state" and event.reason.startswith(("unknown", "watch"))
+        worrying = event.state in ("unknown", "watch")
         self._say(
             _CRITICAL if event.kind in ("damage", "test") else _WARNING if worrying else _NOTICE,
             event.as_line(),

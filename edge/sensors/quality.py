@@ -11,6 +11,7 @@ from kingpost.edge.arrays import Floats, Mask
 from kingpost.edge.features.kernel import helper, kernel
 from kingpost.edge.features.spec import FeatureSpec
 from kingpost.edge.features.spectrum import whiten
+from kingpost.edge.sensors.faults import Fault, FaultKind
 from kingpost.hw.samples import Samples
 
 LEAST_STUCK, LEAST_SPIKE = 24, 12.0
@@ -113,33 +114,32 @@ def counts_up(samples: Floats) -> Mask:
     return (later >= earlier).all(axis=1) & ((later > earlier).sum(axis=1) > LEAST_STUCK)
 
 
-def fault(seen: Vitals, limits: Limits, channel: int, measurable: bool) -> str | None:
+def fault(seen: Vitals, limits: Limits, channel: int, measurable: bool) -> Fault | None:
     """What is wrong with a channel, if anything. `measurable`: its features came out finite."""
     c = channel
     if seen.not_finite[c]:
-        return "not finite (NaN or missing values)"
+        return Fault(FaultKind.NOT_FINITE)
     if seen.rms_g[c] == 0:
-        return "dead (flat)"
+        return Fault(FaultKind.FLAT)
     if seen.stuck[c] == np.inf:
-        return "stuck (it repeats the same samples)"
+        return Fault(FaultKind.REPEATING)
     if seen.clipped[c] >= limits.clipped[c]:
-        return "clipped"
+        return Fault(FaultKind.CLIPPED)
     if seen.stuck[c] >= limits.stuck[c] or not measurable:
-        return "stuck (flat for a stretch)"
+        return Fault(FaultKind.STUCK)
     if seen.lone[c] < limits.least_lone[c]:
-        return "stuck (each value is held: the sensor updates more slowly than it is read)"
+        return Fault(FaultKind.HELD)
     if seen.spike[c] >= limits.spike[c]:
-        return "spikes"
+        return Fault(FaultKind.SPIKES)
     if (
         limits.gravity_g is not None
         and abs(seen.mean_g[c] - limits.gravity_g[c]) > limits.gravity_tolerance_g[c]
     ):
-        gravity = f"gravity reads {seen.mean_g[c]:.2f} g, not {limits.gravity_g[c]:.2f}"
-        return f"turned, or its gain changed ({gravity})"
+        return Fault(FaultKind.GRAVITY, (float(seen.mean_g[c]), float(limits.gravity_g[c])))
     if seen.rms_g[c] < limits.least_rms_g[c]:
-        return "dead (far quieter than ever in the baseline)"
+        return Fault(FaultKind.QUIET)
     if seen.contrast[c] < limits.least_contrast[c]:
-        return "dead or loose (only noise, no resonances)"
+        return Fault(FaultKind.NOISE_ONLY)
     return None
 
 

@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from kingpost.edge.arrays import Floats, Mask
+from kingpost.edge.sensors.faults import Fault, FaultKind
 
 COPY_COHERENCE = 0.998
 
@@ -35,8 +36,7 @@ class Wiring:
 @dataclass(frozen=True)
 class Miswiring:
     channels: tuple[int, ...]
-    description: str
-    harmless: bool = False  # no feature depends on a channel's sign or gain, so it stays in use
+    fault: Fault  # no feature depends on a channel's sign or gain, so those faults set nothing aside
 
 
 def signature(cross: Floats) -> Floats:
@@ -58,9 +58,9 @@ def diagnose(wiring: Wiring, cross: Floats, usable: Mask) -> list[Miswiring]:
     alike = 2 * (np.abs(seen) > COPY_COHERENCE).sum(axis=0) >= len(seen)
     np.fill_diagonal(alike, False)
     if alike.any() and len(copies := np.argwhere(np.triu(alike & (np.abs(mean).mean(axis=0) < 0.98)))):
-        return [Miswiring((int(a), int(b)), "the same signal (one is a copy)") for a, b in live[copies]]
+        return [Miswiring((int(a), int(b)), Fault(FaultKind.COPIED)) for a, b in live[copies]]
     if (loose := _unrelated(seen, mean)) is not None:
-        return [Miswiring((int(live[loose]),), "dead or loose (it no longer moves with the others)")]
+        return [Miswiring((int(live[loose]),), Fault(FaultKind.LOOSE))]
     before = _misfit(seen, mean, spread)
     if before.max() < _ODD:
         return []
@@ -78,8 +78,8 @@ def diagnose(wiring: Wiring, cross: Floats, usable: Mask) -> list[Miswiring]:
     if original < _ODD or remaining > _RESTORED * original or remaining > _MOST_LEFT:
         return []
     if len(live) == 2 and len(involved) == 1:  # with no third channel, either may be the one
-        return [Miswiring(tuple(live.tolist()), f"one of them {guess.description}", True)]
-    return [Miswiring(tuple(sorted(live[involved].tolist())), guess.description, guess.harmless)]
+        return [Miswiring(tuple(live.tolist()), guess.fault)]
+    return [Miswiring(tuple(sorted(live[involved].tolist())), guess.fault)]
 
 
 def _unrelated(seen: Floats, mean: Floats) -> int | None:
@@ -119,12 +119,13 @@ def _guesses(suspects: list[int], gains: Floats, count: int) -> Iterator[tuple[F
         return matrix
 
     for c in suspects:
-        yield undo([c], -1), Miswiring((c,), "turned round (its sign is reversed)", True)
+        yield undo([c], -1), Miswiring((c,), Fault(FaultKind.REVERSED, set_aside=False))
         if max(gains[c], 1 / gains[c]) > _LEAST_GAIN:
-            yield undo([c], 1 / gains[c]), Miswiring((c,), f"changed gain (x{gains[c]:.2g})", True)
+            changed = Fault(FaultKind.GAIN, (float(gains[c]),), set_aside=False)
+            yield undo([c], 1 / gains[c]), Miswiring((c,), changed)
     for a, b in itertools.combinations(suspects, 2):
-        yield undo([a, b], [[0, 1], [1, 0]]), Miswiring((a, b), "swapped")
+        yield undo([a, b], [[0, 1], [1, 0]]), Miswiring((a, b), Fault(FaultKind.SWAPPED))
         for degrees in _TURNS_DEG:
             cos, sin = np.cos(np.radians(degrees)), np.sin(np.radians(degrees))
-            turned = Miswiring((a, b), f"turned by about {abs(degrees)} degrees", degrees == 180)
+            turned = Miswiring((a, b), Fault(FaultKind.TURNED, (abs(degrees),), set_aside=degrees != 180))
             yield undo([a, b], [[cos, -sin], [sin, cos]]), turned

@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable
 
 from kingpost.edge.alarm import wording
+from kingpost.edge.causes import Cause
 from kingpost.edge.outputs import Outputs
 from kingpost.edge.service.learner import Learner
 from kingpost.edge.service.model import Model
@@ -48,6 +49,7 @@ class Gateway:
         self._standing = keeper.first_standing(model.baseline_id if model else None)
         self._baseline_id = model.baseline_id if model else self._standing.baseline_id
         self._booted_s = 0.0
+        self._replayed = False  # then the samples' date is not known
         self._job = self._take_job()
         self._flagged = bool(self._job.flag)
         self._note(self._job.waiting())
@@ -69,12 +71,13 @@ class Gateway:
             self._tend()
 
     def stop(self, reason: str) -> None:
-        self._note(self._job.silence(reason))
+        self._note(self._job.silence(Cause.STOPPED, reason))
         self._keeper.save()
         self._status = dataclasses.replace(self._status, running=False)
         self._show()
 
     def _feed(self, block: Block) -> None:
+        self._replayed = block.replayed
         try:
             for verdict in self._job.feed(block):
                 self._judged_s, self._silences_told = time.monotonic(), set()
@@ -98,10 +101,10 @@ class Gateway:
     def _tell_silence(self, reason: str) -> None:
         """The status always has the latest reason, but a source that flaps must not flood the log."""
         if reason in self._silences_told or len(self._silences_told) >= _MOST_SILENCES:
-            self._note(self._job.silence(reason))
+            self._note(self._job.silence(Cause.NO_DATA, reason))
         else:
             self._silences_told.add(reason)
-            self._publish(self._job.silence(reason))
+            self._publish(self._job.silence(Cause.NO_DATA, reason))
 
     def _publish(self, verdict: Verdict) -> None:
         if verdict.onset or (verdict.state == "damage" and not self._flagged):
@@ -111,7 +114,7 @@ class Gateway:
             self._flagged = True
         self._note(verdict, counts=True)
         self._show()
-        self._outputs.verdict(verdict)
+        self._outputs.verdict(verdict if self._replayed else dataclasses.replace(verdict, time_s=time.time()))
 
     def _note(self, verdict: Verdict, counts: bool = False) -> None:
         since_s, verdicts = self._held if verdict.state == self._status.state else (time.monotonic(), 0)
@@ -119,7 +122,9 @@ class Gateway:
         self._status = dataclasses.replace(
             self._status,
             state=verdict.state,
+            cause=verdict.cause,
             reason=verdict.reason,
+            set_aside=verdict.set_aside,
             score=verdict.score,
             seeing=counts and (verdict.score is not None or verdict.state == "learning"),
             frequencies_hz=verdict.frequencies_hz,
@@ -136,10 +141,10 @@ class Gateway:
         if settled and now.state != self._logged_state:
             self._logged_state = now.state
             if now.state != "damage":
-                self._log("state", f"{now.state}: {now.reason}")
+                self._log("state", f"{now.state}: {now.reason}", state=now.state)
 
-    def _log(self, kind: Kind, reason: str, evidence: str | None = None) -> None:
-        event = Event(kind, self._baseline_id, reason, evidence=evidence)
+    def _log(self, kind: Kind, reason: str, evidence: str | None = None, state: str | None = None) -> None:
+        event = Event(kind, self._baseline_id, reason, evidence=evidence, state=state)
         if not self._keeper.log(event):
             self._outputs.event(event)  # and again, once it is stored
 
@@ -180,12 +185,12 @@ class Gateway:
         if any(event.kind == "reset" for event in events):
             self._keeper.forget()
             self._keeper.save()
-            self._change_job(lambda job: job.silence("reset; waiting for the next window"))
+            self._change_job(lambda job: job.silence(Cause.WAITING, "reset; waiting for the next window"))
         elif _task(now) != _task(before) or (now.flagged and not self._flagged):
             self._change_job(lambda job: job.waiting())
 
     def _change_job(self, first: Callable[[Watcher | Learner], Verdict]) -> None:
-        self._job.silence("")  # so that a learner writes what it holds
+        self._job.silence(Cause.STOPPED, "")  # so that a learner writes what it holds
         self._job = self._take_job()
         self._flagged, self._judged_s = bool(self._job.flag), time.monotonic()
         self._note(first(self._job))

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from kingpost.edge.alarm import wording
+from kingpost.edge.causes import Cause
 from kingpost.edge.state.keeper import Keeper
 from kingpost.edge.verdict import Verdict
 from kingpost.hw.samples import Block
@@ -21,11 +22,11 @@ class Learner:
         self._unit_bytes = 0.0  # that a second takes
 
     def waiting(self) -> Verdict:
-        return self._verdict("waiting for the first samples", learning=True)
+        return self._verdict(Cause.WAITING, "waiting for the first samples", learning=True)
 
-    def silence(self, reason: str) -> Verdict:
+    def silence(self, cause: Cause, reason: str) -> Verdict:
         self._write()
-        return self._verdict(reason, learning=False)
+        return self._verdict(cause, reason)
 
     def feed(self, block: Block) -> Iterator[Verdict]:
         if self._held and block.accel_g.shape[1] != self._held[0].accel_g.shape[1]:
@@ -50,18 +51,21 @@ class Learner:
         flat = f"{', '.join(f'ch{c}' for c in dead)} flat" if dead.size else None
         if fault or dead.size == accel_g.shape[1]:
             self._held = []
-            return self._verdict(f"sensor fault: {fault or flat}", learning=False)
+            cause = Cause.SAMPLE_RATE if fault else Cause.SENSOR_FAULT
+            return self._verdict(cause, f"sensor fault: {fault or flat}")
         if not self._write():
-            return self._verdict(f"no baseline is being kept: the disk {self._keeper.fault}", learning=False)
+            return self._verdict(Cause.DISK, f"no baseline is being kept: the disk {self._keeper.fault}")
         kept = wording.duration(self._keeper.archive.baseline_bytes / self._unit_bytes)
-        return self._verdict(wording.join(f"about {kept} of baseline recorded", flat), learning=True)
+        return self._verdict(
+            Cause.LEARNING, wording.join(f"about {kept} of baseline recorded", flat), learning=True
+        )
 
     def _write(self) -> bool:
         held, self._held = [block for block in self._held if not block.rate_fault], []
         return not held or bool(self._keeper.attempt(lambda: self._keeper.archive.add_to_baseline(held)))
 
-    def _verdict(self, reason: str, learning: bool) -> Verdict:
+    def _verdict(self, cause: Cause, reason: str, learning: bool = False) -> Verdict:
         span, self._start_s = (round(self._start_s, 6), round(self._end_s, 6)), self._end_s
         if self.flag:
-            return Verdict(*span, None, "damage", f"{self.flag}; now blind: there is no model")
-        return Verdict(*span, None, "learning" if learning else "unknown", reason)
+            return Verdict(*span, None, "damage", cause, f"{self.flag}; now blind: there is no model")
+        return Verdict(*span, None, "learning" if learning else "unknown", cause, reason)

@@ -1,6 +1,5 @@
 """The source and the outputs that a site asks for. Each library loads only if it is needed."""
 
-import re
 import socket
 from pathlib import Path
 
@@ -10,17 +9,6 @@ from kingpost.hw.errors import InputError
 from kingpost.hw.sources import Source
 from kingpost.hw.sources.address import LEAST_NI_HZ, Address
 from kingpost.hw.sources.live import live_source
-
-_KEYS = {
-    "--rate": "rate_hz",
-    "--sensitivity": "sensitivity_mv_per_g",
-    "--offset": "offset_mv",
-    **{
-        f"--{key.replace('_', '-')}": key
-        for key in ("baud", "unit", "key", "terminal", "ni_server", "ni_key")
-    },
-}
-_OPTION = re.compile(f"({'|'.join(_KEYS)})\\b( [A-Z_]+\\b| g\\|mg\\|m/s2)?")
 
 
 def name_of(site: Site) -> str:
@@ -67,5 +55,5 @@ def outputs_of(site: Site, folder: Path) -> list[Output]:
 
 
 def in_keys(config: Path, error: InputError) -> InputError:
-    """A source words its needs as options; a site file has keys for them."""
-    return InputError(f"{config}: " + _OPTION.sub(lambda found: f"sensor.{_KEYS[found[1]]}", str(error)))
+    """The error, with the site file's names for the settings that it asks for."""
+    return InputError(f"{config}: " + error.worded(lambda setting: f"sensor.{setting.key}"))

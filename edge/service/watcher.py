@@ -10,6 +10,7 @@ from kingpost.edge.alarm.drift import DAY_S
 from kingpost.edge.alarm.frost import Floor
 from kingpost.edge.alarm.spec import Evidence
 from kingpost.edge.alarm.votes import Vote
+from kingpost.edge.causes import Cause
 from kingpost.edge.monitor import Monitor
 from kingpost.edge.service.model import Model
 from kingpost.edge.state import clock
@@ -42,10 +43,10 @@ class Watcher:
         return self._monitor.alarm.latched
 
     def waiting(self) -> Verdict:
-        return self.silence("waiting for the first window")
+        return self.silence(Cause.WAITING, "waiting for the first window")
 
-    def silence(self, reason: str) -> Verdict:
-        return self._monitor.silence(reason)
+    def silence(self, cause: Cause, reason: str) -> Verdict:
+        return self._monitor.silence(cause, reason)
 
     def feed(self, block: Block) -> Iterator[Verdict]:
         """Raises InputError if the block does not fit the model."""

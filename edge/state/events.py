@@ -23,6 +23,7 @@ class Event:
     evidence: str | None = None  # an alarm's folder, within the state folder
     stamp: clock.Stamp = field(default_factory=clock.now)
     id: int | None = None  # rises with each event; None until it is stored
+    state: str | None = None  # that a `state` event tells of
 
     @property
     def running(self) -> bool:

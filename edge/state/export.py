@@ -19,11 +19,11 @@ def write_events(events: Iterable[Event], file: TextIO) -> None:
             e.id,
             _date(e.stamp.time_s),
             e.kind,
-            _text(e.reason),
-            _text(e.name),
+            as_text(e.reason),
+            as_text(e.name),
             e.lasts_s,
             e.evidence,
-            _text(e.baseline_id),
+            as_text(e.baseline_id),
         ]
         for e in events
     )
@@ -40,7 +40,7 @@ def write_windows(store: Store, since_s: float, until_s: float, features: bool, 
 
     def cells(row: Row) -> Iterator[Any]:
         yield from (_date(row.stamp.time_s), row.state, row.score, row.temperature_c)
-        yield from map(_text, (row.label, row.reason, row.model_id))
+        yield from map(as_text, (row.label, row.reason, row.model_id))
         yield from _numbers(row.frequencies_hz, modes)
         yield from _numbers(row.features, channels * len(FEATURES))
 
@@ -56,6 +56,6 @@ def _date(time_s: float) -> str:
     return datetime.datetime.fromtimestamp(time_s, datetime.UTC).isoformat(" ", "seconds")[:19]
 
 
-def _text(text: str | None) -> str | None:
+def as_text(text: str | None) -> str | None:
     """A spreadsheet would run a cell that begins like a formula."""
     return f"'{text}" if text and text.lstrip().startswith(("=", "+", "-", "@")) else text

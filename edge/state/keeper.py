@@ -48,6 +48,9 @@ def row_of(verdict: Verdict, model_id: str, stamp: Stamp) -> Row:
         json.dumps(verdict.location) if verdict.location else None,
         verdict.onset,
         stamp,
+        cause=verdict.cause,
+        suspect=verdict.suspect,
+        set_aside=bool(verdict.set_aside),
     )
 
 

@@ -7,6 +7,7 @@ import os
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from kingpost.edge.causes import Cause
 from kingpost.edge.files import write_atomically
 from kingpost.edge.state import clock
 from kingpost.hw.errors import InputError
@@ -43,6 +44,8 @@ class Status:
     event_id: int = 0  # the latest event that the gateway has acted on
     boot_id: str = ""
     booted_s: float = 0.0  # Unix time, by the same clock as `updated_s`
+    cause: str | None = None  # a `Cause`; another release may state none, or one that this one does not know
+    set_aside: list[str] = field(default_factory=list)  # sensors
 
     @property
     def sounding(self) -> bool:
@@ -72,6 +75,7 @@ class Status:
             self,
             state="damage" if flagged else "unknown",
             reason=f"{self.reason}; {reason}" if flagged else reason,
+            cause=Cause.STOPPED,
             score=None,
             frequencies_hz=[],
             seeing=False,

@@ -38,6 +38,12 @@ _STEPS = (
     CREATE TABLE boots (boot_id TEXT PRIMARY KEY, booted_s REAL NOT NULL, known_at_s REAL NOT NULL);
     CREATE TABLE notes (key TEXT PRIMARY KEY, json TEXT NOT NULL)
     """,
+    """
+    ALTER TABLE events ADD state TEXT;
+    ALTER TABLE windows ADD cause TEXT;
+    ALTER TABLE windows ADD suspect TEXT;
+    ALTER TABLE windows ADD set_aside INTEGER
+    """,
 )
 VERSION = len(_STEPS)
 
@@ -45,9 +51,18 @@ VERSION = len(_STEPS)
 _DATE = f"""CASE WHEN known_at_s >= uptime_s
     AND abs(booted_s + uptime_s - time_s) > {clock.STEP_S} + 1e-4 * (known_at_s - uptime_s)
     THEN booted_s + uptime_s ELSE time_s END"""
-_EVENTS = f"""SELECT kind, baseline_id, reason, name, lasts_s, evidence, {_DATE}, boot_id, uptime_s, id
-    FROM events LEFT JOIN boots USING (boot_id)"""
-_WINDOW = "model_id, state, reason, score, temperature_c, label, frequencies_hz, features, location, onset"
+_EVENTS = f"""SELECT kind, baseline_id, reason, name, lasts_s, evidence, {_DATE}, boot_id, uptime_s, id,
+    {{state}} FROM events LEFT JOIN boots USING (boot_id)"""
+_WINDOW = (
+    *("model_id", "state", "reason", "score", "temperature_c", "label"),
+    *("frequencies_hz", "features", "location", "onset"),
+)
+# A row that version 2 wrote, before an upgrade or after a rollback, has these facts only in that version's
+# words. It is converted as it is read, since a full disk may have no room to rewrite years of rows.
+_FACTS = """coalesce(cause, CASE WHEN score IS NOT NULL AND reason GLOB 'latched*' THEN 'latched' END),
+    CASE WHEN cause IS NOT NULL THEN suspect WHEN instr(reason, 'look first near') AND json_valid(location)
+        THEN json_extract(location, '$[0]') END,
+    coalesce(set_aside, instr(reason, 'set aside') > 0)"""
 _THINNED_TO_ONE_IN, _PRUNED_AT_ONCE, _NEVER_THINNED = 16, 1024, 256
 
 
@@ -67,6 +82,9 @@ class Row:
     onset: bool = False
     stamp: clock.Stamp = field(default_factory=clock.now)
     stands_for: int = 1  # windows: itself, and those just before it that were thinned away
+    cause: str | None = None
+    suspect: str | None = None  # the channel that stands out, if any does
+    set_aside: bool = False  # some sensor was
 
 
 class Store:
@@ -84,8 +102,9 @@ class Store:
             # NORMAL could lose a reported event to a power cut. Commits are rare, so FULL costs little.
             self._db.executescript("PRAGMA synchronous = FULL; PRAGMA journal_size_limit = 1000000")
             self._db.execute("PRAGMA wal_autocheckpoint = 200")
-            if self._one("PRAGMA user_version") < VERSION:
+            if (older := self._one("PRAGMA user_version") < VERSION) and not frozen:
                 self._grow()
+            self._events = _EVENTS.format(state="NULL" if older and frozen else "state")
             self._db.execute(f"PRAGMA query_only = {reading:d}")
         except sqlite3.Error:
             self._db.close()
@@ -103,11 +122,11 @@ class Store:
     def log(self, event: Event) -> None:
         stamp = event.stamp
         self._db.execute(
-            "INSERT INTO events (kind, baseline_id, reason, name, lasts_s, evidence, id, "
-            "time_s, boot_id, uptime_s) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            "INSERT INTO events (kind, baseline_id, reason, name, lasts_s, evidence, id, state, "
+            "time_s, boot_id, uptime_s) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             (
                 *(event.kind, event.baseline_id, event.reason, event.name),
-                *(event.lasts_s, event.evidence, event.id, *vars(stamp).values()),
+                *(event.lasts_s, event.evidence, event.id, event.state, *vars(stamp).values()),
             ),
         )
         if event.kind in ROUTINE:
@@ -117,12 +136,15 @@ class Store:
             )
 
     def events(self, after: int = 0, most: int = -1) -> Iterator[Event]:
-        return map(_event, self._db.execute(f"{_EVENTS} WHERE id > ? ORDER BY id LIMIT ?", (after, most)))
+        return map(
+            _event, self._db.execute(f"{self._events} WHERE id > ? ORDER BY id LIMIT ?", (after, most))
+        )
 
     def latest(self, *kinds: Kind, baseline_id: str | None = None) -> Event | None:
         """Of any of these kinds; with none given, of all."""
         among = f"kind IN ({', '.join('?' * len(kinds))})" if kinds else "1"
-        query = f"{_EVENTS} WHERE {among} AND baseline_id = coalesce(?, baseline_id) ORDER BY id DESC LIMIT 1"
+        query = f"""{self._events} WHERE {among} AND baseline_id = coalesce(?, baseline_id)
+            ORDER BY id DESC LIMIT 1"""
         return next(map(_event, self._db.execute(query, (*kinds, baseline_id)).fetchall()), None)
 
     def set_clock(self, stamp: clock.Stamp) -> None:
@@ -131,9 +153,10 @@ class Store:
         )
 
     def add_windows(self, rows: Sequence[Row]) -> None:
+        columns = (*_WINDOW, "cause", "suspect", "set_aside", "time_s", "boot_id", "uptime_s")
         self._db.executemany(
-            f"INSERT INTO windows ({_WINDOW}, time_s, boot_id, uptime_s) VALUES ({', '.join('?' * 13)})",
-            ((*tuple(vars(row).values())[:-2], *vars(row.stamp).values()) for row in rows),
+            f"INSERT INTO windows ({', '.join(columns)}) VALUES (:{', :'.join(columns)})",
+            (vars(row) | vars(row.stamp) for row in rows),
         )
 
     def windows(
@@ -145,12 +168,14 @@ class Store:
         if last is None:
             return
         every = 1 << int((last - first) / about).bit_length()
-        query = f"""SELECT {_WINDOW}, {_DATE}, boot_id, uptime_s, id {within} AND id BETWEEN ? AND ?
-            AND (id % ? = 0 OR id > ? OR id = ? OR onset) ORDER BY id"""
+        query = f"""SELECT {", ".join(_WINDOW)}, {_DATE}, boot_id, uptime_s, id, {_FACTS} {within}
+            AND id BETWEEN ? AND ? AND (id % ? = 0 OR id > ? OR id = ? OR onset) ORDER BY id"""
         before = first - 1
         bounds = (since_s, until_s, first, last, every, last - _NEVER_THINNED, first)
-        for *rest, time_s, boot_id, uptime_s, number in self._db.execute(query, bounds):
-            yield Row(*rest, stamp=clock.Stamp(time_s, boot_id, uptime_s), stands_for=number - before)  # type: ignore[misc]
+        for row in self._db.execute(query, bounds):
+            *rest, time_s, boot_id, uptime_s, number, cause, suspect, aside = row
+            stamp = clock.Stamp(time_s, boot_id, uptime_s)
+            yield Row(*rest, stamp, number - before, cause, suspect, bool(aside))  # type: ignore[call-arg]
             before = number
 
     def first_window_s(self) -> float:
@@ -228,5 +253,5 @@ class Store:
 
 
 def _event(row: tuple[Any, ...]) -> Event:
-    *rest, time_s, boot_id, uptime_s, number = row
-    return Event(*rest, stamp=clock.Stamp(time_s, boot_id or "", uptime_s or 0.0), id=number)  # type: ignore[misc]
+    *rest, time_s, boot_id, uptime_s, number, state = row
+    return Event(*rest, stamp=clock.Stamp(time_s, boot_id or "", uptime_s or 0.0), id=number, state=state)  # type: ignore[misc]

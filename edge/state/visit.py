@@ -41,7 +41,7 @@ def current_status(folder: Path) -> Status:
     """If the gateway is not reporting, its store still knows whether the flag is up."""
     if (last := status.read(folder)) is None:
         check(folder)
-    now = last.fresh() if last else Status("unknown", "the gateway is not running", "", False, running=False)
+    now = last.fresh() if last else Status("unknown", "", "", False).silent("the gateway is not running")
     if now.running or now.state == "damage":
         return now
     with contextlib.suppress(InputError), opened(folder) as store:

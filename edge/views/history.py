@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from kingpost.edge.arrays import Floats
-from kingpost.edge.model.bundle import Manifest
+from kingpost.edge.model.bundle import AnyManifest
 from kingpost.edge.state.clock import in_utc
 from kingpost.edge.state.events import Event
 from kingpost.edge.views.charts import ACCENT, INK, PALE, STATE_COLOURS, along_time, chart, legend
@@ -50,18 +50,18 @@ def states(period: Period) -> Section:
     )
 
 
-def frequencies(period: Period, manifest: Manifest) -> Section:
+def frequencies(period: Period, manifest: AnyManifest) -> Section:
     figures: list[Figure] = []
     changes = percent_changes(period, manifest)
-    warm = np.isfinite(period.temperature_c)
-    if manifest.modes:
+    warm, usual_hz = np.isfinite(period.temperature_c), manifest.alarm.labels.frequencies_hz
+    if usual_hz.size:
         with chart(
             figures, "Each natural frequency against the baseline. Damage usually lowers them.", 3
         ) as axes:
-            for mode, column in zip(manifest.modes, changes.T, strict=True):
+            for hz, column in zip(usual_hz, changes.T, strict=True):
                 times_s, medians, _, _ = period.binned(column)
                 x = along_time(axes, times_s, period.span_s, period.dated)
-                axes.plot(x, medians, ".-", markersize=2, label=f"{mode.frequency_hz:.3g} Hz")
+                axes.plot(x, medians, ".-", markersize=2, label=f"{hz:.3g} Hz")
             axes.axhline(0, color=PALE, linewidth=0.8, zorder=0)
             axes.set_ylabel("change, %")
             legend(axes)
@@ -72,17 +72,17 @@ def frequencies(period: Period, manifest: Manifest) -> Section:
             axes.fill_between(x, lows, highs, color=PALE, alpha=0.3, linewidth=0)
             axes.plot(x, medians, ".-", color=INK, markersize=2)
             axes.set_ylabel("°C")
-    if warm.any() and manifest.modes:
+    if warm.any() and usual_hz.size:
         _against_temperature(figures, period, manifest, changes)
     text = (
         "" if warm.any() else "No temperature was recorded, so the weather's part in any change is not known."
     )
     return Section(
-        "Frequencies and temperature", text if manifest.modes else "This model follows no frequency.", figures
+        "Frequencies and temperature", text if usual_hz.size else "This model follows no frequency.", figures
     )
 
 
-def percent_changes(period: Period, manifest: Manifest) -> Floats:
+def percent_changes(period: Period, manifest: AnyManifest) -> Floats:
     return 100 * (period.frequencies_hz / manifest.alarm.labels.frequencies_hz - 1)
 
 
@@ -95,7 +95,9 @@ def events(found: Sequence[Event]) -> Section:
     return Section("Flags and answers", text, columns=("When", "What", "Who", "Why"), rows=rows)
 
 
-def _against_temperature(figures: list[Figure], period: Period, manifest: Manifest, changes: Floats) -> None:
+def _against_temperature(
+    figures: list[Figure], period: Period, manifest: AnyManifest, changes: Floats
+) -> None:
     mode = int(np.argmax(np.isfinite(changes).mean(axis=0) > 0.5))
     flagged = period.time_s >= (period.flagged.stamp.time_s if period.flagged else np.inf)
     caption = (

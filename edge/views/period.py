@@ -1,6 +1,5 @@
 """A stretch of verdicts, from a store or from scoring, reduced to what a page can show."""
 
-import json
 from array import array
 from collections import deque
 from collections.abc import Iterable
@@ -9,15 +8,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from kingpost.edge.arrays import Floats, Indices
-from kingpost.edge.model.bundle import Manifest
+from kingpost.edge.causes import Cause
+from kingpost.edge.model.bundle import AnyManifest
 from kingpost.edge.state.status import STATES
 from kingpost.edge.state.store import Row
 from kingpost.edge.verdict import FEATURES
 
 LATEST = 9  # windows that stand for "now": the alarm's shortest horizon
 BINS = 300
-
-_PLACED = "look first near"
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,16 +70,17 @@ class Period:
 
 def period(
     rows: Iterable[Row],
-    manifest: Manifest,
+    manifest: AnyManifest,
     model_id: str,
     dated: bool,
     span_s: tuple[float, float] | None = None,
 ) -> Period:
     """Frequencies and features count only from this model's rows; another's would mean something else."""
+    labels, window_s = manifest.alarm.labels, manifest.alarm.window_s
     numbers, frequencies = array("d"), bytearray()
-    unseen = np.full(len(manifest.modes), np.nan, "<f4").tobytes()
+    unseen = np.full(len(labels.frequencies_hz), np.nan, "<f4").tobytes()
     latest: deque[bytes] = deque(maxlen=LATEST)
-    last = flagged = placed = None
+    last = flagged = suspect = None
     for row in rows:
         ours = row.model_id == model_id
         state = STATES.index(row.state if row.state in STATES else "unknown")
@@ -92,13 +91,12 @@ def period(
             latest.append(row.features)
         if row.state == "damage" and (last is None or last.state != "damage"):
             flagged = row
-        if ours and row.score is not None and not row.reason.startswith("latched"):
-            placed = row if row.location and _PLACED in row.reason else None
+        if ours and row.score is not None and row.cause != Cause.LATCHED:
+            suspect = row.suspect
         last = row
     table = np.reshape(numbers, (-1, 5))
     order = np.argsort(table[:, 0], kind="stable")
     time_s, states, scores, temperatures_c, counts = table[order].T
-    window_s = manifest.features.window_s
     steps_s = np.diff(time_s)
     usual_s = float(np.median(steps_s / counts[1:])) if steps_s.size else window_s
     unbroken = steps_s <= (counts[1:] + 0.5) * max(usual_s, window_s)
@@ -115,11 +113,11 @@ def period(
         states.astype(int),
         scores,
         temperatures_c,
-        np.frombuffer(frequencies, "<f4").reshape(len(order), len(manifest.modes))[order],
-        _typical(latest, len(manifest.channels.used)),
+        np.frombuffer(frequencies, "<f4").reshape(len(order), len(labels.frequencies_hz))[order],
+        _typical(latest, len(labels.channels)),
         last,
         flagged,
-        json.loads(placed.location)[0] if placed and placed.location else None,
+        suspect,
     )
 
 

@@ -104,7 +104,7 @@ def _survey(recording: Recording, summary: Summary) -> _Survey:
 
 def _health(checks: tuple[signal.Channel, ...]) -> tuple[str, bool]:
     """In words, and whether it is bad."""
-    faults = Counter(check.fault.partition(" (")[0] for check in checks if check.fault)
+    faults = Counter(check.fault.name for check in checks if check.fault)
     hums = Counter(f"hum from the {check.hum.mains_hz} Hz mains" for check in checks if check.hum)
     words = [f"{fault} in {count} of {len(checks)}" for fault, count in (faults + hums).most_common(3)]
     return "; ".join(words) or "no fault found", faults.total() > _OFTEN * len(checks)

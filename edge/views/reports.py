@@ -1,66 +1,53 @@
-"""The page for a period or an alarm: from recordings, scored now, or from a gateway's state folder."""
+"""The page for a period or an alarm: from verdicts just given, or from a gateway's state folder."""
 
 import math
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from kingpost.edge.alarm.history import LENGTH
 from kingpost.edge.arrays import Floats
 from kingpost.edge.model import bundle
-from kingpost.edge.model.bundle import Manifest
+from kingpost.edge.model.bundle import AnyManifest, Manifest
 from kingpost.edge.state import clock, visit
 from kingpost.edge.state.archive import MODEL, RING
 from kingpost.edge.state.events import ROUTINE, Event
 from kingpost.edge.state.keeper import row_of
 from kingpost.edge.state.segments import number
 from kingpost.edge.state.store import Row
+from kingpost.edge.verdict import Verdict
 from kingpost.edge.views import comparison, history, sentences
 from kingpost.edge.views.page import Page, Section
 from kingpost.edge.views.period import LATEST, Period, period
+from kingpost.edge.views.sentences import Headline
 from kingpost.hw.errors import InputError
-from kingpost.hw.recordings import Recording, joined, open_recording
+from kingpost.hw.recordings import joined, open_recording
 from kingpost.hw.samples import Block
 
 _AFTER_ALARM, _MOST_ROWS = 27, 40_000  # windows
 
 
-def of_scoring(model: Path, recordings: list[Recording]) -> Page:
-    from kingpost.edge.model.detector import load_detector
-    from kingpost.edge.monitor import Monitor
-    from kingpost.edge.workers import all_cores
-
-    detector = load_detector(model)
-    monitor, manifest = Monitor(detector), detector.manifest
-    columns = [monitor.columns(item.path, item.channels, item.rate_hz) for item in recordings]
-    starts_s = [item.started_s or math.nan for item in recordings]
-    dated = all(b >= a for a, b in zip([0, *starts_s], starts_s, strict=False))
+def of_verdicts(manifest: AnyManifest, title: str, verdicts: Iterable[Verdict], dated: bool) -> Page:
+    """At least one. Unless they are `dated`, each file follows straight on from the one before."""
     latest: deque[Block] = deque(maxlen=LATEST)
 
     def rows() -> Iterator[Row]:
-        time_s, current = 0.0, None
-        for index, verdict in monitor.score_all(recordings, all_cores()):
-            if index != current:
-                origin_s, current = starts_s[index] if dated else time_s, index
+        origin_s, last = 0.0, None
+        for verdict in verdicts:
+            if last and (verdict.file != last.file or verdict.end_s <= last.end_s):
+                origin_s += last.end_s
             if (window := verdict.samples) and verdict.score is not None:
-                latest.append(Block(window.accel_g[:, columns[index]], window.rate_hz, 0))
-            time_s = origin_s + verdict.end_s
-            yield row_of(verdict, detector.model_id, clock.Stamp(time_s, "", 0))
+                latest.append(Block(window.accel_g[:, verdict.columns], window.rate_hz, 0))
+            time_s, last = verdict.time_s if dated and verdict.time_s else origin_s + verdict.end_s, verdict
+            yield row_of(verdict, "", clock.Stamp(time_s, "", 0))
 
-    found = period(rows(), manifest, detector.model_id, dated)
-    if found.last is None:
-        raise InputError(f"{recordings[0].path}: too short to score; one window is {monitor.window_s:g} s")
-    more = f" and {len(recordings) - 1} more" * (len(recordings) > 1)
-    state = found.last.state
-    now = comparison.latest_spectrum(manifest, latest, list(range(len(columns[0]))))
-    title = f"{recordings[0].path.name}{more}, judged by {model.name}; as at the end of the recording"
-    return Page(
-        title,
-        state,
-        sentences.of_period(found, state, found.last.reason),
-        found.last.reason,
-        _sections(found, manifest, now),
-    )
+    found = period(rows(), manifest, "", dated)
+    assert found.last
+    now = None
+    if isinstance(manifest, Manifest):
+        now = comparison.latest_spectrum(manifest, latest, list(range(len(manifest.channels.used))))
+    sentence = sentences.of_period(found, Headline.of_row(found.last))
+    return Page(title, found.last.state, sentence, found.last.reason, _sections(found, manifest, now))
 
 
 def of_gateway(folder: Path, since_s: float = -math.inf, until_s: float = math.inf) -> Page:
@@ -73,7 +60,7 @@ def of_gateway(folder: Path, since_s: float = -math.inf, until_s: float = math.i
             return Page(
                 name,
                 now.state,
-                sentences.present(now.state, now.reason),
+                sentences.present(Headline.of_status(now)),
                 now.detail,
                 [history.events(events)],
             )
@@ -88,14 +75,15 @@ def of_gateway(folder: Path, since_s: float = -math.inf, until_s: float = math.i
             (begins_s, ends_s),
         )
     if present:
-        state, reason, title = now.state, now.detail, name
+        end, reason, title = Headline.of_status(now), now.detail, name
     else:
         seen = found.last and until_s - found.last.stamp.time_s < 3 * model.manifest.features.window_s
-        state = found.last.state if found.last and (seen or found.last.state == "damage") else "unknown"
+        end = Headline.of_row(found.last) if found.last else Headline("unknown")
+        end = end if seen or end.state == "damage" else Headline("unknown")
         reason, title = found.last.reason if found.last else "", f"{name}, as at {clock.in_utc(until_s)}"
     spectrum = _kept_spectrum(model.manifest, folder / RING) if present and found.last else None
     sections = _sections(found, model.manifest, spectrum, events)
-    return Page(title, state, sentences.of_period(found, state, reason), reason, sections)
+    return Page(title, end.state, sentences.of_period(found, end), reason, sections)
 
 
 def of_alarm(folder: Path, serial: int | None) -> Page:
@@ -119,21 +107,20 @@ def of_alarm(folder: Path, serial: int | None) -> Page:
     title = f"{visit.current_status(folder).name or 'The gateway'}: the alarm of {clock.in_utc(at_s)}"
     since = [event for event in events if (event.id or 0) >= (alarm.id or 0)]
     sections = _sections(found, model.manifest, _kept_spectrum(model.manifest, evidence), since)
-    return Page(title, "damage", sentences.of_period(found, "damage", alarm.reason), alarm.reason, sections)
+    end = Headline("damage", set_aside=bool(found.flagged and found.flagged.set_aside))
+    return Page(title, "damage", sentences.of_period(found, end), alarm.reason, sections)
 
 
 def _sections(
-    found: Period, manifest: Manifest, now: Floats | None, events: Sequence[Event] | None = None
+    found: Period, manifest: AnyManifest, now: Floats | None, events: Sequence[Event] | None = None
 ) -> list[Section]:
     views = [Section("State", "No verdict was recorded in this period.")]
     if found.last:
-        views = [
-            history.states(found),
-            history.frequencies(found, manifest),
-            comparison.spectra(found, manifest, now),
-            comparison.maps(found, manifest),
-        ]
-    views.append(comparison.sensors(manifest, found.suspect))
+        views = [history.states(found), history.frequencies(found, manifest)]
+    if isinstance(manifest, Manifest):
+        if found.last:
+            views += [comparison.spectra(found, manifest, now), comparison.maps(found, manifest)]
+        views.append(comparison.sensors(manifest, found.suspect))
     return views if events is None else [*views, history.events(events)]
 
 

@@ -1,9 +1,13 @@
 """What a state means, in words for the structure's owner."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from kingpost.edge.alarm.wording import duration
 from kingpost.edge.state.clock import in_utc
+from kingpost.edge.state.status import Status
+from kingpost.edge.state.store import Row
 from kingpost.edge.views.period import LATEST, Period
 
 _PRESENT = {
@@ -16,18 +20,34 @@ _PRESENT = {
 _WORTH_A_WORD = 0.1  # of a period
 
 
-def present(state: str, reason: str) -> str:
-    sentence = _PRESENT.get(state, _PRESENT["unknown"])
-    if state == "damage" and "now blind" in reason:
+@dataclass(frozen=True)
+class Headline:
+    """What the owner is told first."""
+
+    state: str
+    seeing: bool = True
+    set_aside: bool = False  # some sensor is
+
+    @classmethod
+    def of_status(cls, now: Status) -> "Headline":
+        return cls(now.state, now.seeing, bool(now.set_aside))
+
+    @classmethod
+    def of_row(cls, row: Row) -> "Headline":
+        return cls(row.state, row.score is not None, row.set_aside)
+
+
+def present(now: Headline) -> str:
+    sentence = _PRESENT.get(now.state, _PRESENT["unknown"])
+    if now.state == "damage" and not now.seeing:
         return f"{sentence} The monitor has no usable measurements now."
     return sentence + " Some sensors are faulty, so it sees less." * (
-        state != "unknown" and "set aside" in reason
+        now.state != "unknown" and now.set_aside
     )
 
 
-def of_period(period: Period, state: str, reason: str) -> str:
-    """`state` and `reason`: at its end."""
-    parts = [present(state, reason)]
+def of_period(period: Period, end: Headline) -> str:
+    state, parts = end.state, [present(end)]
     if state in ("normal", "watch") and np.isfinite(period.score).sum() < LATEST:
         parts.insert(0, f"This is too short to judge by: a flag takes at least {LATEST} windows.")
     if period.flagged:

@@ -31,7 +31,7 @@ class Live:
         now = visit.current_status(self._folder)
         return {
             "state": now.state,
-            "sentence": sentences.present(now.state, now.reason),
+            "sentence": sentences.present(sentences.Headline.of_status(now)),
             "detail": now.detail,
             "stale": "" if now.running else "The monitor has stopped reporting.",
             "key": f"{now.event_id} {now.baseline_id} {now.state}",  # for redrawing

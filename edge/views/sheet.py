@@ -1,29 +1,28 @@
 """A model's commissioning sheet: what it has learnt, and what it can promise."""
 
-import re
-from pathlib import Path
-
 from kingpost.edge.alarm.wording import duration
-from kingpost.edge.model import bundle
-from kingpost.edge.model.bundle import Manifest
+from kingpost.edge.model.bundle import AnyManifest, Manifest
 from kingpost.edge.state.clock import in_utc
 from kingpost.edge.views import comparison
 from kingpost.edge.views.charts import PALE, chart, label, legend
+from kingpost.edge.views.facts import Facts, in_words
 from kingpost.edge.views.page import Figure, Page, Section
 
-_LINE = re.compile(r"([A-Z][a-z]+(?: [a-z]+| \d+)?) {2,}(\S.*)")  # as `train` prints them
 _MOST_NAMED = 16
 
 
-def of_model(path: Path) -> Page:
-    manifest = bundle.load(path).manifest
-    alarm, said = manifest.alarm, [(line, _LINE.fullmatch(line)) for line in manifest.sheet]
-    facts = [(found[1], found[2]) for _, found in said if found and not found[1].startswith("Mode ")]
-
-    def section(heading: str, topics: tuple[str, ...], text: str = "") -> Section:
-        return Section(heading, text, rows=[fact for fact in facts if fact[0] in topics])
-
-    covered, promised = ("Baseline", "Channels", "Provisional"), ("Detects", "Held out", "Budget")
+def of_model(manifest: AnyManifest, name: str) -> Page:
+    alarm, sensed = manifest.alarm, manifest if isinstance(manifest, Manifest) else None
+    if manifest.commissioning:
+        facts, lacking = in_words(manifest.commissioning), ""
+    else:
+        modes = [(f"Mode {j}", f"{hz:.4g} Hz") for j, hz in enumerate(alarm.labels.frequencies_hz, 1)]
+        facts = Facts([], modes, [], [], list(sensed.sheet if sensed else ()))
+        lacking = (
+            "What training printed stands at the end of this page."
+            if facts.tables
+            else "This model holds no such figures; train it again."
+        )
     dates = (
         "From {} to {}. ".format(*map(in_utc, alarm.dates_s))
         if alarm.dates_s
@@ -38,32 +37,32 @@ def of_model(path: Path) -> Page:
     sentence = f"This model knows the healthy structure from {duration(alarm.span_s)} of its vibration."
     if alarm.provisional:
         sentence += " It has not seen a whole year's weather, so it will miss small, slow changes."
+    figures = (_shapes(sensed) if sensed else []) + _against_temperature(manifest)
+    origin = f"Baseline {sensed.provenance.baseline_id}" if sensed else "From tables of frequencies"
+    method = f"Method {sensed.provenance.method}; recordings" if sensed else "Tables"
     return Page(
-        f"Commissioning sheet of {path.name}",
+        f"Commissioning sheet of {name}",
         "plain",
         sentence,
-        f"Baseline {manifest.provenance.baseline_id}; "
-        f"false alarms allowed in a year: {alarm.false_alarms_per_year:g}.",
+        f"{origin}; false alarms allowed in a year: {alarm.false_alarms_per_year:g}.",
         [
-            _modes(manifest),
-            section("Conditions covered", covered, dates + weather),
-            section(
-                "Sensitivity and false alarms",
-                promised,
-                "This model holds no such figures; train it again." * (not facts),
+            Section(
+                "Modes", "It follows no natural frequency." * (not facts.modes), figures, rows=facts.modes
             ),
-            comparison.sensors(manifest, None),
+            Section("Conditions covered", dates + weather, rows=facts.conditions),
+            Section("Sensitivity and false alarms", lacking, rows=facts.promises),
+            *([comparison.sensors(sensed, None)] if sensed else []),
             Section(
                 "The model",
-                f"Method {manifest.provenance.method}; recordings: {len(manifest.provenance.files)}.",
-                rows=[fact for fact in facts if fact[0] not in covered + promised],
-                listing="\n".join(line for line, found in said if not found),
+                f"{method}: {len(manifest.files)}.",
+                rows=facts.model,
+                listing="\n".join(facts.tables),
             ),
         ],
     )
 
 
-def _modes(manifest: Manifest) -> Section:
+def _shapes(manifest: Manifest) -> list[Figure]:
     figures: list[Figure] = []
     channels, modes = manifest.channels, manifest.modes
     comparison.draw_spectra(
@@ -80,17 +79,15 @@ def _modes(manifest: Manifest) -> Section:
                     range(len(order)), [label(channels.used[c]) for c in order], rotation=30, ha="right"
                 )
             legend(axes)
-    if thermal := manifest.alarm.weather.thermal if modes else None:
+    return figures
+
+
+def _against_temperature(manifest: AnyManifest) -> list[Figure]:
+    figures: list[Figure] = []
+    thermal, frequencies_hz = manifest.alarm.weather.thermal, manifest.alarm.labels.frequencies_hz
+    if thermal and frequencies_hz.size:
         with chart(figures, "What it expects of each mode at each temperature.", 3) as axes:
-            axes.plot(
-                thermal.knots_c, thermal.shifts, label=[f"{mode.frequency_hz:.3g} Hz" for mode in modes]
-            )
+            axes.plot(thermal.knots_c, thermal.shifts, label=[f"{hz:.3g} Hz" for hz in frequencies_hz])
             axes.set(xlabel="°C", ylabel="change, %")
             legend(axes)
-    rows = [
-        found.groups()
-        for found in map(_LINE.fullmatch, manifest.sheet)
-        if found and found[1].startswith("Mode ")
-    ]
-    plain = [(f"Mode {number}", f"{mode.frequency_hz:.4g} Hz") for number, mode in enumerate(modes, 1)]
-    return Section("Modes", "It follows no natural frequency." * (not modes), figures, rows=rows or plain)
+    return figures

@@ -6,7 +6,7 @@ import os
 import ssl
 from pathlib import Path
 
-from kingpost.hw.errors import InputError
+from kingpost.hw.errors import KEY, InputError, Setting
 
 NAME = "kingpost"  # in the certificate, in place of a host name, so that addresses may change
 
@@ -53,12 +53,14 @@ def is_loopback(host: str) -> bool:
         return host == "localhost"
 
 
-def endpoint(text: str, key: Path | None, option: str = "--key") -> tuple[str, int]:
+def endpoint(text: str, key: Path | None, setting: Setting = KEY) -> tuple[str, int]:
     """The host and the port of HOST:PORT. Any but this machine's loopback needs a key."""
     host, _, port = text.rpartition(":")
     host = host.strip("[]")
     if not (host and port.isdecimal() and 0 < int(port) < 1 << 16):
         raise InputError(f"'{text}' is not of the form HOST:PORT")
     if not is_loopback(host) and key is None:
-        raise InputError(f"{text} is beyond the loopback, so give {option} FILE; `kingpost key` makes one")
+        raise InputError(
+            f"{text} is beyond the loopback, so give ", setting.like("FILE"), "; `kingpost key` makes one"
+        )
     return host, int(port)

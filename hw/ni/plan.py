@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from kingpost.hw.errors import InputError
+from kingpost.hw.errors import OFFSET, RATE, SENSITIVITY, InputError, Setting
 from kingpost.hw.sources.address import LEAST_NI_HZ, Address
 
 RANGE_V = 10.0
@@ -39,25 +39,28 @@ def plan(address: Address, rate_hz: float) -> Plan:
         mode = "differential" if address.differential else "single-ended"
         raise InputError(f"{address.name}: the USB-6002's {mode} inputs are ai0 to ai{available - 1}")
     if rate_hz < LEAST_NI_HZ:
-        raise InputError(f"{address.name}: --rate is {LEAST_NI_HZ} at least; a slower model resamples it")
+        raise InputError(
+            f"{address.name}: ", RATE, f" is {LEAST_NI_HZ} at least; a slower model resamples it"
+        )
     if rate_hz * count > MOST_HZ:
         raise InputError(
-            f"{address.name}: the USB-6002 takes {MOST_HZ} samples a second over all channels, "
-            f"so --rate is {MOST_HZ // count} at most"
+            f"{address.name}: the USB-6002 takes {MOST_HZ} samples a second over all channels, so ",
+            RATE,
+            f" is {MOST_HZ // count} at most",
         )
 
-    def volts(option: str, millivolts: tuple[float, ...]) -> NDArray[np.float64]:
+    def volts(setting: Setting, millivolts: tuple[float, ...]) -> NDArray[np.float64]:
         if len(millivolts) not in (1, count):
             raise InputError(
-                f"{option} gives {len(millivolts)} values for {count} channels; give 1 or {count}"
+                setting, f" gives {len(millivolts)} values for {count} channels; give 1 or {count}"
             )
         return np.broadcast_to(millivolts, count) / 1000
 
-    volts_per_g = volts("--sensitivity", address.sensitivity_mv_per_g or ())
+    volts_per_g = volts(SENSITIVITY, address.sensitivity_mv_per_g or ())
     if not volts_per_g.all():
-        raise InputError("--sensitivity cannot be 0")
+        raise InputError(SENSITIVITY, " cannot be 0")
     scan_hz = rate_hz * min(_MOST_OVERSAMPLING, MOST_HZ // (rate_hz * count))
-    offset_v = volts("--offset", address.offset_mv)
+    offset_v = volts(OFFSET, address.offset_mv)
     return Plan(device, inputs, address.differential, rate_hz, scan_hz, volts_per_g, offset_v)
 
 

@@ -10,7 +10,7 @@ from typing import Any
 import grpc
 import nidaqmx
 
-from kingpost.hw.errors import InputError
+from kingpost.hw.errors import NI_KEY, InputError
 from kingpost.hw.links import key
 
 _PROMPT_S, _SLOW_S = 2.0, 10.0
@@ -29,7 +29,7 @@ class Server:
     """A task outlives a lost link and keeps the device. So ours has a fixed name, by which it is ended."""
 
     def __init__(self, place: str, key_file: Path | None, device: str) -> None:
-        key.endpoint(place, key_file, "--ni-key")
+        key.endpoint(place, key_file, NI_KEY)
         if key_file:
             key.context(key_file, server=False)  # names the fault in a bad file
         self._place, self._device, self._pem = place, device, key_file.read_bytes() if key_file else None

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from kingpost.hw.errors import InputError, NoRecordingError
 from kingpost.hw.recordings.given import Given
-from kingpost.hw.recordings.recording import Recording, Writer, in_memory, joined
+from kingpost.hw.recordings.recording import Recording, Writer, joined
 from kingpost.hw.samples import Block, check_limits
 
 __all__ = [
@@ -18,10 +18,10 @@ __all__ = [
     "Recording",
     "Writer",
     "files_named",
-    "in_memory",
     "joined",
     "open_recording",
     "open_recordings",
+    "with_temperatures",
     "writer_for",
 ]
 
@@ -56,7 +56,7 @@ def open_recording(path: Path, given: Given = Given()) -> Recording:  # noqa: B0
         ) from error
     recording: Recording = reader.read(path, given)
     check_limits(path, recording.rate_hz, len(recording.channels))
-    return recording
+    return dataclasses.replace(recording, given=given)
 
 
 def files_named(path: Path) -> list[Path]:
@@ -92,6 +92,10 @@ def open_recordings(paths: list[Path], given: Given, temperature_log: Path | Non
             if files == [path]
             else _open_all(path, files, given, temperature_log)
         )
+    return with_temperatures(recordings, temperature_log)
+
+
+def with_temperatures(recordings: list[Recording], temperature_log: Path | None) -> list[Recording]:
     if temperature_log is None:
         return recordings
     from kingpost.hw.recordings.temperature_log import TemperatureLog

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from kingpost.hw import units
-from kingpost.hw.errors import InputError
+from kingpost.hw.errors import CHANNELS, FREQUENCIES, SENSITIVITY, InputError, Phrase
 from kingpost.hw.recordings.given import Given
 from kingpost.hw.samples import numbered_channels
 
@@ -99,8 +99,7 @@ def assign(
     times += [
         c for c in ramps if not c.unit and (_TIME.fullmatch(c.name) or (not c.name and c.position == 0))
     ]
-    temperatures = [c for c in numeric if c.unit in units.CELSIUS_FROM_UNIT]
-    temperatures += [c for c in numeric if not c.unit and _TEMPERATURE.fullmatch(c.name)]
+    temperatures = _temperatures(numeric)
     times += [c for c in numeric if not c.unit and c.position == 0 and _TIME.fullmatch(c.name)]
     times.sort(key=lambda column: not column.name and column not in clocks)
     others = [
@@ -119,19 +118,12 @@ def assign(
         names = numbered_channels(len(usual))
         usual = [dataclasses.replace(column, name=name) for column, name in zip(usual, names, strict=True)]
     taken = {column.position for column in usual}
-    named = _named(path, [*usual, *(c for c in numeric if c.position not in taken)], given)
+    named = named_columns(path, [*usual, *(c for c in numeric if c.position not in taken)], given)
     chosen = [column for column in named if column not in temperatures] or usual
     for column in chosen:
         if column.unit and column.unit not in units.G_PER_UNIT | units.MV_PER_UNIT:
             raise InputError(f"{path}: channel {column.name} is in {column.unit}, which is no acceleration")
-    temperatures = [c for c in named if c in temperatures] or [
-        c for c in temperatures if not _NOT_THE_STRUCTURES.search(c.name)
-    ]
-    if len(temperatures) > 1:
-        log.warning(
-            "of the temperatures %s, the first is used; to choose, name one among the --channels",
-            _listed([column.name for column in temperatures]),
-        )
+    temperatures = structure_temperatures(numeric, named)
     if repeated := {c.name for c in chosen if sum(other.name == c.name for other in chosen) > 1}:
         raise InputError(f"{path}: more than one column is named '{repeated.pop()}'")
     taken = {column.position for column in chosen}
@@ -144,24 +136,44 @@ def assign(
     return Columns(chosen, time, temperature, ignored)
 
 
+def structure_temperatures(columns: Sequence[Column], named: Sequence[Column] = ()) -> list[Column]:
+    """Those that the user has `named`, or else all but a logger's own. The first is the one to use."""
+    every = _temperatures(columns)
+    found = [c for c in named if c in every] or [c for c in every if not _NOT_THE_STRUCTURES.search(c.name)]
+    if len(found) > 1:
+        log.warning(
+            "of the temperatures %s, the first is used; to choose, name one among the --channels",
+            _listed([column.name for column in found]),
+        )
+    return found
+
+
 def require_acceleration(path: Path, columns: Columns, titles: Sequence[str] = ()) -> None:
     if not columns.acceleration:
         found = (
             _listed(titles or [column.title for column in columns.ignored])
             or "its only numbers just count up"
         )
-        volts = any(column.unit in units.MV_PER_UNIT for column in columns.ignored)
-        advice = (
-            "; for volts give --sensitivity MV_PER_G, and --channels if not all are accelerometers" * volts
-        )
-        raise InputError(f"{path}: no column is an acceleration in g, mg or m/s2 ({found}){advice}")
+        stated = {column.unit for column in columns.ignored}
+        advice: Phrase = ()
+        if stated & units.MV_PER_UNIT.keys():
+            volts = SENSITIVITY.like("MV_PER_G")
+            advice = "; for volts give ", volts, ", and ", CHANNELS, " if not all are accelerometers"
+        elif "hz" in stated:
+            advice = "; a table of natural frequencies needs a model trained with ", FREQUENCIES
+        raise InputError(f"{path}: no column is an acceleration in g, mg or m/s2 ({found})", *advice)
 
 
 def is_time(column: Column) -> bool:
     return not column.unit and bool(_TIME.fullmatch(column.name))
 
 
-def _named(path: Path, columns: list[Column], given: Given) -> list[Column]:
+def _temperatures(columns: Sequence[Column]) -> list[Column]:
+    stated = [c for c in columns if c.unit in units.CELSIUS_FROM_UNIT]
+    return stated + [c for c in columns if not c.unit and _TEMPERATURE.fullmatch(c.name)]
+
+
+def named_columns(path: Path, columns: list[Column], given: Given) -> list[Column]:
     chosen: list[Column] = []
     for wanted in given.channels or ():
         found = [c for c in columns if c.name and c.name in (wanted, titled(0, wanted).name)]

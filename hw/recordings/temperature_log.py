@@ -34,4 +34,4 @@ class TemperatureLog:
                 )
                 yield dataclasses.replace(block, temperature_c=celsius.astype(np.float32))
 
-        return dataclasses.replace(recording, blocks=blocks)
+        return dataclasses.replace(recording, blocks=blocks, temperature_log=self._path)

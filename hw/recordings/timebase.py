@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kingpost.hw import clock
-from kingpost.hw.errors import InputError
+from kingpost.hw.errors import RATE, InputError
 
 Stamps = NDArray[np.float64]
 
@@ -58,7 +58,8 @@ class Timebase:
             return None
         raise InputError(
             f"{path}: the time column steps by {self.period:.6g} and has no unit; "
-            "add one to its header, as in 'time [ms]', or give the matching --rate"
+            "add one to its header, as in 'time [ms]', or give the matching ",
+            RATE,
         )
 
 

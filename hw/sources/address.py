@@ -4,7 +4,7 @@ import functools
 from dataclasses import dataclass
 from pathlib import Path
 
-from kingpost.hw.errors import InputError
+from kingpost.hw.errors import RATE, SENSITIVITY, UNIT, InputError, listed
 from kingpost.hw.links.port import PortLink
 from kingpost.hw.samples import check_limits
 from kingpost.hw.sources import Source
@@ -65,11 +65,14 @@ def make_source(address: Address) -> Source:
 
 
 def _stated_rate(address: Address) -> float:
-    missing = ["--rate HZ"] * (address.rate_hz is None)
-    missing += ["--unit g|mg|m/s2"] * (address.kind == "text" and address.unit is None)
-    missing += ["--sensitivity MV_PER_G"] * (address.kind == "ni" and address.sensitivity_mv_per_g is None)
+    needs = {
+        RATE.like("HZ"): address.rate_hz is None,
+        UNIT.like("g|mg|m/s2"): address.kind == "text" and address.unit is None,
+        SENSITIVITY.like("MV_PER_G"): address.kind == "ni" and address.sensitivity_mv_per_g is None,
+    }
+    missing = listed([(setting,) for setting, lacking in needs.items() if lacking])
     if missing or address.rate_hz is None:
-        raise InputError(f"{address.name}: give {' and '.join(missing)}, which this source does not state")
+        raise InputError(f"{address.name}: give ", *missing, ", which this source does not state")
     check_limits(address.name, address.rate_hz, 1)
     return address.rate_hz
 

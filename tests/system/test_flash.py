@@ -9,9 +9,8 @@ import numpy as np
 import pytest
 from command import attempt, eventually, kingpost, objects, refusal
 from machine import HOST, ROOT, Machine, call
-from memory import samples_of
 
-from kingpost.hw.recordings import open_recording
+from kingpost import read
 
 SITE = 'name = "truss"\nsource = "serial:/run/sensor/port"\n[metrics]\n'
 
@@ -39,7 +38,9 @@ def failure(pi, *arguments, **options):
 
 def changed(folder, path, old, new):
     """A checkout with one change."""
-    shutil.copytree(ROOT, folder / "checkout", ignore=shutil.ignore_patterns(".*", "build", "__pycache__"))
+    shutil.copytree(
+        ROOT, folder / "checkout", symlinks=True, ignore=shutil.ignore_patterns(".*", "build", "__pycache__")
+    )
     text = (ROOT / path).read_text()
     assert old in text
     (folder / "checkout" / path).write_text(text.replace(old, new))
@@ -155,7 +156,7 @@ def test_a_broken_model_is_refused_and_a_wrong_one_is_rolled_back(pi, truss, tmp
     before = watching(pi)
     (tmp_path / "torn.kpm").write_bytes((pi.folder / "model.kpm").read_bytes()[:5000])
     assert "is damaged" in failure(pi, "flash", f"MODEL={tmp_path}/torn.kpm")
-    np.save(tmp_path / "two.npy", samples_of(open_recording(truss / "healthy.avro"))[:8000, :2])
+    np.save(tmp_path / "two.npy", read(truss / "healthy.avro").to_array()[:8000, :2])
     kingpost(
         "train",
         tmp_path / "two.npy",

@@ -2,10 +2,10 @@
 
 import dataclasses
 from collections.abc import Callable
-from dataclasses import dataclass
 
 import numpy as np
 
+from kingpost.edge.model.commissioning import OrderTrial
 from kingpost.train.classify import networks
 from kingpost.train.classify.inputs import fit_spec, inputs, with_noise
 from kingpost.train.classify.learning import Learner, Schedule, seed_everything
@@ -18,13 +18,6 @@ NOISE_DB = (20, 10)  # the signal over the noise added
 _TRIAL = Schedule(2e-3, 32, rounds=4, patience=4, annealed=True, least_steps=10, most_steps=100)
 
 
-@dataclass(frozen=True)
-class Trial:
-    order: float
-    loss: float
-    accuracies: tuple[float, ...]  # as recorded, then at each of NOISE_DB
-
-
 def search(
     labels: tuple[str, ...],
     layout: networks.Layout,
@@ -32,7 +25,7 @@ def search(
     held_out: Examples,
     seed: int,
     progress: Callable[[], object],
-) -> list[Trial]:
+) -> list[OrderTrial]:
     layout = dataclasses.replace(layout, size=networks.COMPACT)
     seed_everything(seed)
     learner = Learner(networks.build(layout), layout, _TRIAL, len(learnt.states), seed)
@@ -43,12 +36,12 @@ def search(
         tested = [inputs(spec, examples) for examples in tests]
         loss = learner.learn(inputs(spec, learnt), tested[0], lambda: None)
         right = (learner.logits(test.x).argmax(axis=1) == test.states for test in tested)
-        trials.append(Trial(order, loss, tuple(float(hits.mean()) for hits in right)))
+        trials.append(OrderTrial(order, loss, tuple(float(hits.mean()) for hits in right)))
         progress()
     return trials
 
 
-def best(trials: list[Trial]) -> float:
+def best(trials: list[OrderTrial]) -> float:
     """Neighbouring orders are nearly one filter, so their losses are averaged against the luck of a run."""
     losses = np.pad([trial.loss for trial in trials], 1, "edge")
     return trials[int(np.convolve(losses, (1, 2, 1), "valid").argmin())].order

@@ -11,18 +11,19 @@ from kingpost.edge.features.fractional import ORDER
 from kingpost.edge.features.streams import MAP_WIDTH
 from kingpost.edge.model.bundle import BaselineFile, Bundle
 from kingpost.edge.model.classifier import Classifier
+from kingpost.edge.model.commissioning import Classes
+from kingpost.edge.model.confusion import Confusion
 from kingpost.edge.model.detector import Detector
-from kingpost.hw.recordings import Recording
 from kingpost.train import pipeline
 from kingpost.train.classify import limits, networks, order, transfer
-from kingpost.train.classify.confusion import Confusion
 from kingpost.train.classify.discriminant import discriminant
 from kingpost.train.classify.inputs import fit_spec, inputs, ranging, stream_spec
 from kingpost.train.classify.learning import Inputs, Learner, Schedule, seed_everything
+from kingpost.train.commissioning import commissioned
 from kingpost.train.data import survey
 from kingpost.train.data.examples import Examples, split_examples
-from kingpost.train.data.labels import HEALTHY_LABEL, Labelled, healthy_first
-from kingpost.train.pipeline import Settings, Trained, progress_bar
+from kingpost.train.data.labels import HEALTHY_LABEL, Labelled
+from kingpost.train.pipeline import Settings, progress_bar
 
 DAMAGED_LABEL = "damaged"  # all that another structure's classifier can say
 
@@ -44,35 +45,19 @@ class Choices:
 
 @dataclass(frozen=True, eq=False)
 class TrainedClassifier:
-    healthy_only: Trained
     bundle: Bundle
-    held_out: Confusion
-    agreement: float  # the share of windows that Keras and the quantized network label alike
-    trials: list[order.Trial]
     keras_model: Any
 
 
 def train_classifier(
     labelled: Labelled, settings: Settings, choices: Choices, files: tuple[BaselineFile, ...] = ()
 ) -> TrainedClassifier:
-    return _train(healthy_first(labelled), settings, choices, files)
-
-
-def zero_shot(
-    healthy: list[Recording], settings: Settings, source: Bundle, files: tuple[BaselineFile, ...] = ()
-) -> TrainedClassifier:
-    """No weight changes. The healthy recordings only set the scale of the inputs."""
-    return _train({HEALTHY_LABEL: healthy}, settings, Choices(source=source), files)
-
-
-def _train(
-    labelled: Labelled, settings: Settings, choices: Choices, files: tuple[BaselineFile, ...]
-) -> TrainedClassifier:
-    base = pipeline.train(labelled[HEALTHY_LABEL], _with_window(labelled, settings), files)
+    """The healthy state comes first. With no other, no weight of `choices.source` changes (zero-shot)."""
+    base = commissioned(pipeline.train(labelled[HEALTHY_LABEL], _with_window(labelled, settings), files))
     with progress_bar(settings, "reading states", None, " windows") as bar:
-        learnt, held_out = split_examples(labelled, Detector(base.bundle), settings.cores, bar.update)
+        learnt, held_out = split_examples(labelled, Detector(base), settings.cores, bar.update)
     labels = tuple(labelled) if len(labelled) > 1 else (HEALTHY_LABEL, DAMAGED_LABEL)
-    layout = _layout(base.bundle, settings, choices, len(labelled) if len(labelled) > 1 else 0)
+    layout = _layout(base, settings, choices, len(labelled) if len(labelled) > 1 else 0)
     trials = []
     if not layout.default and choices.order is None:
         with progress_bar(settings, "searching", len(order.ORDERS), " orders") as bar:
@@ -91,22 +76,34 @@ def _train(
     spec = dataclasses.replace(
         spec,
         known=limits.fit_known(classifier, lessons, held_out, tests.x) if layout.states else None,
-        self_test_logits=classifier.network(spec.standardised(base.bundle.self_test_g)),
+        self_test_logits=classifier.network(spec.standardised(base.self_test_g)),
     )
     states = limits.fit_states(classifier, learnt, held_out, tests.x)
-    manifest = base.bundle.manifest
+    classes = Classes(
+        labels,
+        float(layout.spec.order),
+        len(tflite),
+        float(agreement),
+        spec.known is None,
+        _confusion(Classifier(spec, tflite), held_out),
+        tuple(trials),
+        order.NOISE_DB,
+    )
+    manifest = base.manifest
+    assert manifest.commissioning
     manifest = dataclasses.replace(
-        manifest, alarm=dataclasses.replace(manifest.alarm, states=states), classifier=spec
+        manifest,
+        alarm=dataclasses.replace(manifest.alarm, states=states),
+        classifier=spec,
+        commissioning=dataclasses.replace(manifest.commissioning, classifier=classes),
     )
     packed = dataclasses.replace(
-        base.bundle,
+        base,
         manifest=manifest,
         classifier_tflite=tflite,
         shared_npy=transfer.pack(model) if layout.default else b"",
     )
-    return TrainedClassifier(
-        base, packed, _confusion(Classifier(spec, tflite), held_out), agreement, trials, exported
-    )
+    return TrainedClassifier(packed, exported)
 
 
 def _with_window(labelled: Labelled, settings: Settings) -> Settings:

@@ -14,7 +14,7 @@ from kingpost.edge.model.detector import Detector
 from kingpost.edge.sensors.quality import Sensed
 from kingpost.edge.windows import Window
 from kingpost.edge.workers import spread
-from kingpost.hw.errors import InputError
+from kingpost.hw.errors import WINDOW, InputError
 from kingpost.hw.recordings import Recording
 from kingpost.hw.samples import Samples
 from kingpost.train.data.baseline import straddle, windows_of
@@ -109,8 +109,8 @@ def _read(
         faults = detector.assess(window.accel_g, None, window.sensed).faults if len(kept) < count else ()
         raise InputError(
             f"too little data for '{label}': {len(kept)} of its {count} windows of "
-            f"{manifest.features.window_s:g} s are usable, and each state needs {LEAST_WINDOWS}"
-            + (f" ({faults[0]})" if faults else "; a shorter --window gives more")
+            f"{manifest.features.window_s:g} s are usable, and each state needs {LEAST_WINDOWS}",
+            *([f" ({faults[0]})"] if faults else ("; a shorter ", WINDOW, " gives more")),
         )
     return kept
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from kingpost.edge.alarm.wording import UNLIKE
-from kingpost.hw.errors import InputError
+from kingpost.hw.errors import LABELS, InputError
 from kingpost.hw.recordings import Recording, files_named
 from kingpost.hw.recordings.text.rows import text_chunks
 
@@ -57,7 +57,7 @@ def healthy_first(labelled: Labelled) -> Labelled:
             f"the labels are {', '.join(list(labelled)[:10])}"
         )
     if len(labelled) < 2:
-        raise InputError(f"every recording is labelled '{HEALTHY_LABEL}'; train on them without --labels")
+        raise InputError(f"every recording is labelled '{HEALTHY_LABEL}'; train on them without ", LABELS)
     if len(labelled) > MOST_STATES:
         raise InputError(f"there are {len(labelled)} different labels, and the limit is {MOST_STATES}")
     return {HEALTHY_LABEL: labelled[HEALTHY_LABEL]} | labelled

@@ -17,7 +17,7 @@ from kingpost.edge.sensors.quality import (
     fault,
 )
 from kingpost.edge.sensors.wiring import Wiring, signature
-from kingpost.hw.errors import InputError
+from kingpost.hw.errors import CHANNELS, InputError
 from kingpost.train.data.baseline import Baseline, row
 from kingpost.train.data.survey import LEAST_WINDOWS
 
@@ -70,9 +70,11 @@ def soundness(baseline: Baseline, limits: Limits, names: tuple[str, ...]) -> tup
     for index in range(len(baseline)):
         seen = row(baseline.vitals, index)
         for channel, name in enumerate(names):
-            if text := fault(seen, limits, channel, measurable[index, channel]):
+            if found := fault(seen, limits, channel, measurable[index, channel]):
                 sound[index] = False
-                causes[f"{name}: {text.split(' (gravity')[0]}"] += not baseline.straddling[index]
+                # Readings differ from window to window, so a fault that has them is counted by its name.
+                words = found.name if found.values else found.description
+                causes[f"{name}: {words}"] += not baseline.straddling[index]
     return sound, causes
 
 
@@ -81,10 +83,11 @@ def sound_windows(baseline: Baseline, limits: Limits, names: tuple[str, ...]) ->
     total, left = (~baseline.straddling).sum(), (sound & ~baseline.straddling).sum()
     why = ", ".join(f"{cause} in {count}" for cause, count in causes.most_common(3) if count)
     if left < LEAST_WINDOWS:
-        advice = "; --channels leaves a bad channel out" if why and len(names) > 1 else ""
+        advice = ("; ", CHANNELS, " leaves a bad channel out") if why and len(names) > 1 else ()
         raise InputError(
             f"too little data: {left} of {total} windows are usable and training needs {LEAST_WINDOWS}"
-            + (f" ({why}){advice}" if why else "")
+            + f" ({why})" * bool(why),
+            *advice,
         )
     if left < total:
         log.warning("%d of the baseline's %d windows are left out (%s)", total - left, total, why)

@@ -12,7 +12,7 @@ from kingpost.edge.features.spec import Family, FeatureSpec
 from kingpost.edge.features.spectrum import band_centres, band_means, log_spectrum
 from kingpost.edge.features.transforms import short_transforms
 from kingpost.edge.sensors.quality import counts_up
-from kingpost.hw.errors import InputError
+from kingpost.hw.errors import CHANNELS, InputError
 from kingpost.hw.recordings import Recording
 from kingpost.hw.samples import same_rate
 
@@ -67,7 +67,7 @@ def survey(recordings: list[Recording], channels: Channels) -> Survey:
     probe = [np.concatenate(run).T for run in runs if run]
     if probe and (counting := counts_up(max(probe, key=np.size))).any():
         name = channels.used[counting.argmax()]
-        raise InputError(f"{name} only counts up, as a time stamp does; name the others with --channels")
+        raise InputError(f"{name} only counts up, as a time stamp does; name the others with ", CHANNELS)
     return Survey(
         channels.rate_hz, len(channels.used), list(map(round, lengths)), _resonances(probe, channels.rate_hz)
     )

@@ -2,7 +2,6 @@
 
 import contextlib
 import json
-import re
 import time
 from pathlib import Path
 from typing import Any
@@ -11,7 +10,8 @@ from . import layout
 from .layout import UNIT, FlashError, call
 
 _LEAST_S, _PATIENCE_S, _PATIENCE_WINDOWS = 5.0, 20.0, 3
-_BETWEEN_WINDOWS = re.compile("waiting for the|gap: ")
+# Causes in the status. A release that states none may be between windows too, so it is given the time.
+_BETWEEN_WINDOWS = ("waiting", "gap", None)
 _STATUS = layout.STATE / "status.json"
 
 
@@ -26,7 +26,7 @@ def before(release: Path) -> dict[str, Any]:
     """The running gateway's status. One that is only between windows is given the time to see."""
     now = status(release) or status()
     deadline = time.monotonic() + _PATIENCE_WINDOWS * (now.get("window_s") or 0)
-    while now.get("running") and not now["seeing"] and _BETWEEN_WINDOWS.search(now["reason"]):
+    while now.get("running") and not now["seeing"] and now.get("cause") in _BETWEEN_WINDOWS:
         if time.monotonic() > deadline:
             break
         time.sleep(1)
@@ -53,7 +53,7 @@ def restart(must_see: bool, old_faults: list[str]) -> None:
         faults = [f"{part}: {fault}" for part, fault in now["faults"].items() if part not in old_faults]
         if reported_s < _LEAST_S:
             problem = "it has stopped reporting"
-        elif not seen and (must_see or (_BETWEEN_WINDOWS.search(now["reason"]) and lived_s < patience_s)):
+        elif not seen and (must_see or (now.get("cause") in _BETWEEN_WINDOWS and lived_s < patience_s)):
             problem = f"it is blind, and the release before was not ({now['reason']})"
         elif faults:
             problem = "; ".join(faults)

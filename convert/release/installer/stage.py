@@ -21,7 +21,7 @@ _NOT_COPIED = [layout.APP, layout.LIBRARIES, layout.MANIFEST]
 
 _COMMAND = """#!/bin/sh
 export PYTHONPATH={app}:{libraries} KINGPOST_RELEASE={name}
-exec {python} -Ps -m kingpost.edge.cli "$@"
+exec {python} -Ps -m kingpost "$@"
 """
 _SERVICE = """#!/bin/sh
 export NUMBA_CACHE_DIR={cache} OPENBLAS_NUM_THREADS=1

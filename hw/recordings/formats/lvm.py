@@ -11,7 +11,7 @@ from typing import Any
 import lvm_read
 import numpy as np
 
-from kingpost.hw.errors import InputError
+from kingpost.hw.errors import CHANNELS, InputError
 from kingpost.hw.recordings.columns import Column, assign, labelled, require_acceleration
 from kingpost.hw.recordings.formats.traces import understood
 from kingpost.hw.recordings.given import Given
@@ -39,7 +39,7 @@ def read(path: Path, given: Given) -> Recording:
         steps_s = {_field(first, "Delta_X", column.position) for column in columns.acceleration}
         if len(steps_s) > 1 or _field(first, "X_Dimension", lead) not in ("Time", ""):
             raise InputError(
-                f"{path}: its channels are not all against time, at one rate; choose with --channels"
+                f"{path}: its channels are not all against time, at one rate; choose with ", CHANNELS
             )
         clock = max((i for i in range(lead) if names[i] == _X), default=None)
         origin = 0.0 if clock is None else first["data"][0, clock]

@@ -11,7 +11,7 @@ import h5py
 import numpy as np
 from scipy.io import loadmat
 
-from kingpost.hw.errors import InputError
+from kingpost.hw.errors import CHANNELS, InputError
 from kingpost.hw.recordings.columns import is_time, titled
 from kingpost.hw.recordings.formats.traces import Trace, held, of_array, read_traces
 from kingpost.hw.recordings.given import Given
@@ -78,7 +78,9 @@ def _any(path: Path, found: Variables, given: Given) -> list[Trace]:
     signals = [key for key in arrays if key not in times]
     if len(signals) > 1 and any(min(arrays[key].shape) > 1 for key in signals) and not given.channels:
         raise InputError(
-            f"{path}: holds several arrays ({', '.join(signals)}); choose, as in --channels '{signals[0]}*'"
+            f"{path}: holds several arrays ({', '.join(signals)}); choose, as in ",
+            CHANNELS,
+            f" '{signals[0]}*'",
         )
     step_s, units = setting("dt", False), setting("units?", True) or [""]
     rate_hz = setting(_RATE, False) or (1 / step_s if step_s else None)

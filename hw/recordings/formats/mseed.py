@@ -16,7 +16,7 @@ import numpy as np
 import pymseed
 from numpy.typing import NDArray
 
-from kingpost.hw.errors import InputError
+from kingpost.hw.errors import CHANNELS, InputError
 from kingpost.hw.recordings.columns import Column, assign, require_acceleration
 from kingpost.hw.recordings.formats.traces import understood
 from kingpost.hw.recordings.given import Given
@@ -84,7 +84,7 @@ def read(path: Path, given: Given) -> Recording:
     origin_ns = min(sources[source].start_ns for source in chosen)
     if max(rates_hz) > 1.001 * min(rates_hz):
         raise InputError(
-            f"{path}: has channels at {min(rates_hz):g} and {max(rates_hz):g} Hz; choose with --channels"
+            f"{path}: has channels at {min(rates_hz):g} and {max(rates_hz):g} Hz; choose with ", CHANNELS
         )
 
     def rows() -> Iterator[Rows]:

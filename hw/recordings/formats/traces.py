@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from kingpost.hw.errors import InputError
+from kingpost.hw.errors import CHANNELS, InputError
 from kingpost.hw.recordings.columns import Column, Columns, assign, is_time, labelled, require_acceleration
 from kingpost.hw.recordings.given import Given
 from kingpost.hw.recordings.recording import BLOCK_VALUES, Recording, Values
@@ -125,7 +125,7 @@ def _common_length(path: Path, chosen: list[Trace]) -> int:
         else:
             continue
         raise InputError(
-            f"{path}: {first.name} and {other.name} have different {differ}; choose with --channels"
+            f"{path}: {first.name} and {other.name} have different {differ}; choose with ", CHANNELS
         )
     if len(lengths := {trace.length for trace in chosen}) > 1:
         log.warning("%s: its channels end apart, so only the first %d samples are used", path, min(lengths))

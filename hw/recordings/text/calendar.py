@@ -22,12 +22,13 @@ DATE = "|".join(
     ]
 )
 
+_ZONE = re.compile(r"(?:GMT|UTC) ?([+-])(\d\d?):?(\d\d)?")
 _EPOCH = datetime.date(1970, 1, 1)
 
 
 class Calendar:
     def __init__(self, first: str) -> None:
-        self._first = _readings(first)  # those that every date so far allows
+        self._first = readings(first)  # those that every date so far allows
 
     @property
     def midnights_s(self) -> dict[str, float]:
@@ -44,14 +45,20 @@ class Calendar:
     def _days(self, text: str) -> float:
         """Of two readings, the one that is sooner after the first."""
         days = {
-            order: day - self._first[order] for order, day in _readings(text).items() if order in self._first
+            order: day - self._first[order] for order, day in readings(text).items() if order in self._first
         }
         order = min(days, key=lambda order: (days[order] < 0, abs(days[order])), default=None)
         self._first = {order: day for order, day in self._first.items() if order in days} or self._first
         return np.nan if order is None else days[order]
 
 
-def _readings(text: str) -> dict[str, int]:
+def zone_offset_s(title: str) -> int:
+    """How far ahead of UTC a title such as "Time (GMT+02:00)" says that its times are."""
+    zone = _ZONE.search(title)
+    return int(f"{zone[1]}1") * (3600 * int(zone[2]) + 60 * int(zone[3] or 0)) if zone else 0
+
+
+def readings(text: str) -> dict[str, int]:
     """Days since 1970, by the order of the fields. Dots mean that the day comes first."""
     fields = re.findall(r"\d+", text)
     orders = ["ymd"] if re.match(r"\d{4}", text) else ["dmy"] if "." in text else ["dmy", "mdy"]

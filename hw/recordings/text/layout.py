@@ -17,7 +17,7 @@ CLOCK = r"(?P<h>\d{1,2}):(?P<m>\d\d):(?P<s>\d\d(?:[.,]\d+)?)"
 ISO_DATE = r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d(:\d\d(\.\d+)?)?(?P<zone>Z|[+-]\d\d:?\d\d)?"
 
 _NUMBER = re.compile(r"[+-]?((\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?|nan|inf|infinity)", re.IGNORECASE)
-_SEPARATORS = ("\t", ";", ",", "|", " ")
+SEPARATORS = ("\t", ";", ",", "|", " ")
 _SAMPLED_ROWS, _STRAY_ROWS, _ROWS_UNDER_UNITS = 100, 8, 6
 _NO_UNIT = (*MISSING, "TS", "RN")  # Campbell's marks for its time stamp and its record number
 
@@ -38,8 +38,8 @@ def find_layout(path: Path, lines: list[str]) -> Layout:
     filled = [line for line in lines if re.search(r'[^\s,;|"]', line) and not re.match(COMMENT, line)]
     typical = filled[-min(_SAMPLED_ROWS, (len(filled) + 1) // 2) :]
     separator = _separator(typical)
-    table = [_cells(line, separator) for line in lines]
-    kinds = _kinds([_cells(line, separator) for line in typical])
+    table = [cells_of(line, separator) for line in lines]
+    kinds = _kinds([cells_of(line, separator) for line in typical])
     fits = [_fits(row, kinds) for row in table] if "number" in kinds else []
     if not any(fits):
         raise NoRecordingError(f"{path}: holds no rows of numbers")
@@ -77,7 +77,7 @@ def _start(table: list[list[str]], fits: list[bool], width: int) -> int:
     return start
 
 
-def _cells(line: str, separator: str) -> list[str]:
+def cells_of(line: str, separator: str) -> list[str]:
     text = line.strip() if separator == " " else line
     try:
         cells = next(csv.reader([text], delimiter=separator, skipinitialspace=True), [])
@@ -87,8 +87,8 @@ def _cells(line: str, separator: str) -> list[str]:
 
 
 def _separator(lines: list[str]) -> str:
-    for separator in _SEPARATORS:
-        if 2 * sum(len(_cells(line, separator)) > 1 for line in lines) > len(lines):
+    for separator in SEPARATORS:
+        if 2 * sum(len(cells_of(line, separator)) > 1 for line in lines) > len(lines):
             return separator
     return ";"  # one column
 

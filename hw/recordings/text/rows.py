@@ -14,13 +14,12 @@ from numpy.typing import NDArray
 from kingpost.hw.errors import InputError
 from kingpost.hw.recordings.columns import Columns
 from kingpost.hw.recordings.rows import Rows, celsius
-from kingpost.hw.recordings.text.calendar import DATE, Calendar
+from kingpost.hw.recordings.text.calendar import DATE, Calendar, zone_offset_s
 from kingpost.hw.recordings.text.layout import CLOCK, COMMENT, ISO_DATE, MISSING, Layout
 from kingpost.hw.recordings.timebase import DAY_S
 
 CHUNK_CHARS = 1 << 22
 _LONGEST_LINE = 1 << 16
-_ZONE = re.compile(r"(?:GMT|UTC) ?([+-])(\d\d?):?(\d\d)?")
 
 
 def text_chunks(path: Path, chars: int = CHUNK_CHARS) -> Iterator[str]:
@@ -59,8 +58,8 @@ class RowReader:
         if columns.time and layout.kinds[columns.time.position] == "clock":
             iso = re.fullmatch(ISO_DATE, layout.rows[0][columns.time.position])
             self._iso = iso is not None
-            if (zone := _ZONE.search(columns.time.title)) and not (iso and iso["zone"]):
-                self._zone_s = int(f"{zone[1]}1") * (3600 * int(zone[2]) + 60 * int(zone[3] or 0))
+            if not (iso and iso["zone"]):
+                self._zone_s = zone_offset_s(columns.time.title)
             kind = pyarrow.timestamp("ns", "UTC" if iso["zone"] else None) if iso else pyarrow.string()
             self._types[str(columns.time.position)] = kind
             first = layout.rows[0]

@@ -1,5 +1,0 @@
-import sys
-
-from kingpost.edge.cli.main import main
-
-sys.exit(main())
