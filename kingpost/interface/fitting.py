@@ -86,7 +86,11 @@ def fit(
     if tables:
         return Model(_of_tables(reading.tables(tables, options), asked, earlier))
     require("tensorflow", "scipy", "tqdm")
-    return Model(_of_recordings(data, labels, options, asked, earlier, source, progress))
+    return Model(
+        _of_recordings(
+            data, labels, options, asked, earlier, _transferable(source) if source else None, progress
+        )
+    )
 
 
 @dataclasses.dataclass(frozen=True)
@@ -170,6 +174,14 @@ class _Asked:
         }
 
 
+def _transferable(source: Model) -> Bundle:
+    if not (isinstance(source.contents, Bundle) and source.contents.shared_npy):
+        raise InputError(
+            f"{source.name}: has no layers that fit other sensors; only the default classifier has"
+        )
+    return source.contents
+
+
 def _of_tables(tables: list[Frequencies], asked: _Asked, earlier: Model | None) -> TableManifest:
     from kingpost.train import provenance
     from kingpost.train.tables import train_on_tables
@@ -190,7 +202,7 @@ def _of_recordings(
     options: ReadOptions,
     asked: _Asked,
     earlier: Model | None,
-    source: Model | None,
+    source: Bundle | None,
     progress: bool,
 ) -> Bundle:
     from kingpost.train import commissioning, pipeline, provenance
@@ -219,11 +231,5 @@ def _of_recordings(
 
     from kingpost.train.classify import pipeline as classify
 
-    start = source.contents if source else None
-    if source and not (isinstance(start, Bundle) and start.shared_npy):
-        raise InputError(
-            f"{source.name}: has no layers that fit other sensors; only the default classifier has"
-        )
-    assert not isinstance(start, TableManifest)
-    choices = classify.Choices(asked.size == "printed", asked.order, start, asked.epochs)
+    choices = classify.Choices(asked.size == "printed", asked.order, source, asked.epochs)
     return classify.train_classifier(labelled, settings, choices, files).bundle
