@@ -12,7 +12,7 @@ import pandas as pd
 from faults import fault_table
 from study import SEEDS, Study, parser, show, spread
 
-from kingpost.edge.alarm.wording import UNLIKE
+from kingpost.edge.model.classifier import UNLIKE
 from kingpost.train.simulator.changes import scale_band
 
 Z24_UNSEEN = ("02", "03", "04", "08", "16")

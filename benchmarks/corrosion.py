@@ -78,7 +78,7 @@ def experiment(seed, **settings):
             "scores": [score for run in runs for score in run.score.fillna(-np.inf)],
             "states": [run.state.iloc[-1] for run in runs],
         }
-    return found | {"held out": trained.held_out_scores.tolist()}
+    return found | {"held out": [seen.score for seen in trained.held_out]}
 
 
 def flagged(found, level, quantile):

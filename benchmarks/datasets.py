@@ -11,7 +11,7 @@ from scipy.io import whosmat
 from scipy.signal import resample_poly
 
 from kingpost import Recording, read
-from kingpost.edge.alarm.drift import DAY_S, HOUR_S
+from kingpost.edge.durations import DAY_S, HOUR_S
 from kingpost.hw.samples import Block
 from kingpost.train.simulator import seasons, truss
 

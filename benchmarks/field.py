@@ -16,7 +16,7 @@ from pathlib import Path
 from study import Study
 
 import kingpost
-from kingpost.edge.alarm.drift import DAY_S
+from kingpost.edge.durations import DAY_S
 from scorecard import table, trials
 from scorecard.charts import RegressionChart, SpectrumChart
 from scorecard.structures import STRUCTURES, Folders, MissingError
@@ -35,7 +35,9 @@ def measure(split):
         age_s = days * DAY_S if not split.dated else typical_age_s(split)
         promise = min(facts.detects, key=lambda d, age_s=age_s: abs(d.baseline_age_s - age_s), default=None)
         fresh = functools.partial(model.scorer, baseline_age_days=days, latch=False)
-        judges[name] = trials.run(fresh, split) | {"promised": promise and dataclasses.asdict(promise)}
+        judges[name] = trials.run(fresh, split, promise) | {
+            "promised": promise and dataclasses.asdict(promise)
+        }
     chart = (
         RegressionChart(split.baseline) if split.tabular else SpectrumChart(split.baseline, facts.window_s)
     )

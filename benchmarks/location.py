@@ -9,7 +9,7 @@ import numpy as np
 from study import SEEDS, Study, parser, spread
 
 from kingpost import Recording, fit
-from kingpost.edge.alarm.drift import HOUR_S
+from kingpost.edge.durations import HOUR_S
 from kingpost.train.simulator import laboratory, seasons, truss
 
 BAYS = tuple(range(1, truss.BAYS + 1))

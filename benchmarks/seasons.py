@@ -6,12 +6,13 @@ python benchmarks/seasons.py [--seed N]
 import argparse
 import dataclasses
 import functools
+import math
 import statistics
 
 import pandas as pd
 
 from kingpost import Recording, fit
-from kingpost.edge.alarm.drift import DAY_S, HOUR_S
+from kingpost.edge.durations import DAY_S, HOUR_S
 from kingpost.train.simulator.seasons import FIRST_NEW_YEAR_S, Change, outdoors
 
 STRETCH_S = 30
@@ -58,7 +59,7 @@ def study(first, last, seed, thermometer):
         f"{found.onset.sum()} false episodes, {found.state.eq('normal').mean():4.0%} normal, "
         f"{found.state.eq('watch').mean():3.0%} watch; "
         f"{len(hours)} of {len(trials)} drops flagged within a day, "
-        f"median {statistics.median(hours):g} h; missed on days {[day for day, hour in trials if not hour]}",
+        f"median {statistics.median(hours or [math.nan]):g} h; missed on days {[day for day, hour in trials if not hour]}",
         flush=True,
     )
 

@@ -9,15 +9,18 @@ class Cause(StrEnum):
     # The structure was seen.
     LIKE_BASELINE = "like_baseline"
     FREQUENCY_SHIFT = "frequency_shift"
+    FREQUENCY_RISE = "frequency_rise"
+    MODE_VANISHED = "mode_vanished"
     VIBRATION_PATTERN = "vibration_pattern"  # the autoencoder's error has risen
     MODE_SHAPES = "mode_shapes"
-    MODES_LOST = "modes_lost"
+    HIGH_SCORE = "high_score"
     CLASSIFIER = "classifier"
     LATCHED = "latched"  # the evidence has gone, and the flag waits for a reset
     LEARNING = "learning"
     # It was not. The state is `unknown`, unless a flag is up.
     GAP = "gap"
     SENSOR_FAULT = "sensor_fault"
+    MODES_LOST = "modes_lost"
     SAMPLE_RATE = "sample_rate"
     SKIPPED_SAMPLES = "skipped_samples"
     EMPTY_ROW = "empty_row"  # of a table of frequencies

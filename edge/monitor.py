@@ -2,18 +2,25 @@
 
 import dataclasses
 import functools
+import statistics
+from collections import deque
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 
 import numpy as np
 
 from kingpost.edge.alarm import wording
-from kingpost.edge.alarm.machine import Alarm
-from kingpost.edge.alarm.spec import Evidence
+from kingpost.edge.alarm.constants import PERSISTENCE
+from kingpost.edge.alarm.latch import Latch
+from kingpost.edge.alarm.spec import Observation
+from kingpost.edge.alarm.step import Alarm
+from kingpost.edge.arrays import Floats, Mask
 from kingpost.edge.causes import Cause
-from kingpost.edge.model.classifier import Opinion
+from kingpost.edge.durations import duration
+from kingpost.edge.model.classifier import HEALTHY, UNLIKE, Opinion
 from kingpost.edge.model.detector import Assessment, Detector
-from kingpost.edge.model.location import Locator
-from kingpost.edge.model.tones import Sightings
+from kingpost.edge.model.location import Hint, Locator
+from kingpost.edge.observer import Observer
 from kingpost.edge.sensors.faults import Fault
 from kingpost.edge.sensors.shortfall import Shortfall
 from kingpost.edge.timeline import Moment
@@ -26,19 +33,43 @@ from kingpost.hw.samples import Block
 Dater = Callable[[float], float | None]  # seconds into a stream give Unix time, if it is known
 
 
+@dataclass(frozen=True, eq=False)
+class Remembered:
+    """All that one window leaves in the monitor."""
+
+    observation: Observation | None  # None: it was kept from the alarm
+    shifts: Floats
+    beside_tone: Mask
+    miswired: Mask
+    hint: Hint | None
+    label: str | None
+
+
 class Monitor:
     """Evidence carries over from one stream to the next; windows do not."""
 
     def __init__(self, detector: Detector) -> None:
         self._detector, self._manifest = detector, detector.manifest
         self.window_s = self._manifest.features.window_s
-        self.alarm = Alarm(self._manifest.alarm)
+        self.alarm, self.latch = Alarm(self._manifest.alarm), Latch(self._manifest.alarm)
+        self.state = self.alarm.start()
         self.moment = Moment()
-        self._tones = Sightings(len(self._manifest.modes))
-        self._miswirings = Sightings(len(self._manifest.channels.used))
+        self.date_is_true = True  # or else the hour and the weekday are not used
+        self._observer = Observer(len(self._manifest.modes), len(self._manifest.channels.used))
         self._locator = Locator(self._manifest.channels)
-        self._shortfall, self._skipping = Shortfall(), False
+        self._shortfall = Shortfall()
+        self._labels: deque[str | None] = deque(maxlen=PERSISTENCE)
         self.begin([], _dater(None))
+
+    def recall(self, window: Remembered, in_state: bool) -> None:
+        """Go through a window from before a restart. `in_state`: the alarm's state holds it already."""
+        self._observer.tones.after(window.beside_tone)
+        self._observer.miswirings.after(window.miswired)
+        self._shortfall.explains(window.shifts, 0)
+        self._locator.add(window.hint)
+        self._labels.append(window.label)
+        if window.observation and not in_state:
+            self.state, _ = self.alarm.step(self.state, window.observation)
 
     def columns(self, origin: object, names: tuple[str, ...], rate_hz: float) -> list[int]:
         return self._manifest.channels.columns(origin, names, rate_hz, "the model")
@@ -96,36 +127,35 @@ class Monitor:
         if seen.score is None:
             reason = f"sensor fault: {wording.join(*map(str, seen.faults))}"
             return self._blind(start_s, end_s, Cause.SENSOR_FAULT, reason, seen.faults, window.source)
-        explained = self._shortfall.explains(seen.shifts, window.shortfall) and not self.alarm.latched
-        self._skipping &= explained
-        if self._skipping:
-            return self._blind(start_s, end_s, Cause.SKIPPED_SAMPLES, wording.skipping(window.shortfall))
         date_s = self._dater(end_s)
         self.moment = self.moment.after(end_s - self._judged_s, date_s, self._manifest.alarm.dates_s)
         self._judged_s, self._gap_told_s = end_s, -np.inf
-        drowned = self._tones.after(seen.beside_tone)
-        shifts = np.where(drowned, np.nan, seen.shifts)
-        # Cables do not swap back between windows, though unusual traffic can hide that they are swapped.
-        suspect = self._miswirings.after(seen.miswired) & ~seen.miswired
-        evidence = Evidence(
-            self.moment.age_s,
-            shifts,
-            np.where(suspect, np.nan, seen.excess),
-            window.temperature_c,
-            seen.doubts,
-            seen.shape_error,
-            seen.opinion.vote if seen.opinion and not suspect.any() else None,
+        observed = self._observer.observe(
+            seen, self.moment.age_s, date_s if self.date_is_true else None, window.temperature_c
         )
+        observation, label = observed.observation, seen.opinion.label if seen.opinion else None
+        remembered = Remembered(observation, seen.shifts, seen.beside_tone, seen.miswired, seen.hint, label)
         self._locator.add(seen.hint)
-        locate = functools.cache(self._locator.place)
-        judgement = self.alarm.judge(evidence, lambda: locate().words())
-        if judgement.state == "damage" and explained:  # the evidence is spoilt, so it is not kept either
-            self._skipping, floor, self.alarm = True, self.alarm.history.floor, Alarm(self._manifest.alarm)
-            self.alarm.history.floor = floor
-            return self._blind(start_s, end_s, Cause.SKIPPED_SAMPLES, wording.skipping(window.shortfall))
-        unfollowed = wording.not_followed(drowned, self.alarm.history.modes_missing())
-        gap = f"after a gap of {wording.duration(window.lost_s)}" if window.lost_s else None
-        frequencies_hz = self._manifest.alarm.labels.frequencies_hz * np.exp(shifts / 100)
+        self._labels.append(label)
+        state, decision = self.alarm.step(self.state, observation)
+        if (
+            self._shortfall.explains(seen.shifts, window.shortfall)
+            and decision.change
+            and not self.state.episode
+        ):
+            verdict = self._blind(start_s, end_s, Cause.SKIPPED_SAMPLES, wording.skipping(window.shortfall))
+            return dataclasses.replace(verdict, remembered=dataclasses.replace(remembered, observation=None))
+        self.state, locate = state, functools.cache(self._locator.place)
+        remarks = [
+            *map(str, seen.faults),
+            wording.not_followed(self._manifest.alarm, state, observed.drowned),
+            f"after a gap of {duration(window.lost_s)}" if window.lost_s else None,
+        ]
+        notes = wording.Notes(
+            remarks, observed.excess, self._likeness(decision.classified), lambda: locate().words()
+        )
+        judgement = self.latch.judge(state, observation, decision, notes)
+        frequencies_hz = self._manifest.alarm.labels.frequencies_hz * np.exp(observation.shifts / 100)
         place = None if judgement.state == "normal" else locate()
         return Verdict(
             round(start_s, 6),
@@ -133,7 +163,7 @@ class Monitor:
             round(seen.score, 4),
             judgement.state,
             judgement.cause,
-            wording.join(judgement.reason, *map(str, seen.faults), unfollowed, gap),
+            judgement.reason,
             list(map(rounded, frequencies_hz.tolist())),
             window.temperature_c,
             judgement.alarming,
@@ -144,7 +174,7 @@ class Monitor:
             rms_g=rounded(seen.rms_g),
             peak_g=rounded(seen.peak_g),
             classified=self._classified(seen.opinion),
-            evidence=evidence,
+            remembered=remembered,
             features=seen.features,
             samples=window.source,
             columns=window.columns,
@@ -159,7 +189,7 @@ class Monitor:
         faults: tuple[Fault, ...] = (),
         samples: Block | None = None,
     ) -> Verdict:
-        judgement = self.alarm.blind(cause, reason)
+        judgement = self.latch.blind(self.state, cause, reason)
         unseen: list[float | None] = [None] * len(self._manifest.modes)
         return Verdict(
             round(start_s, 6),
@@ -174,6 +204,14 @@ class Monitor:
             classified=self._classified(None),
             samples=samples,
         )
+
+    def _likeness(self, believed: bool) -> str | None:
+        """The classifier's usual answer of late. A damaged state counts only if its odds are `believed`."""
+        spec = self._manifest.classifier
+        label = statistics.mode(self._labels)
+        if not spec or label in (None, spec.labels[HEALTHY]) or 2 * self._labels.count(label) < PERSISTENCE:
+            return None
+        return UNLIKE if label == UNLIKE else f"like the state '{label}'" if believed else None
 
     def _classified(self, opinion: Opinion | None) -> Classified | None:
         if opinion:

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 import numpy as np
 
 from kingpost.edge.alarm import wording
-from kingpost.edge.alarm.drift import window_distance
-from kingpost.edge.alarm.machine import Alarm
-from kingpost.edge.alarm.spec import Evidence
+from kingpost.edge.alarm.latch import Latch
+from kingpost.edge.alarm.spec import Observation
+from kingpost.edge.alarm.step import Alarm
 from kingpost.edge.arrays import Floats
 from kingpost.edge.causes import Cause
 from kingpost.edge.model.bundle import TableManifest
@@ -22,7 +22,8 @@ class TableMonitor:
 
     def __init__(self, manifest: TableManifest) -> None:
         self._manifest = manifest
-        self.alarm = Alarm(manifest.alarm)
+        self.alarm, self.latch = Alarm(manifest.alarm), Latch(manifest.alarm)
+        self.state = self.alarm.start()
         self.moment = Moment()
 
     def score_all(self, tables: list[Frequencies]) -> Iterator[tuple[int, Verdict]]:
@@ -40,22 +41,23 @@ class TableMonitor:
     ) -> Verdict:
         manifest, spec = self._manifest, self._manifest.alarm
         shifts = 100 * np.log(frequencies_hz / spec.labels.frequencies_hz)
-        distance = window_distance(spec.weather, shifts, temperature_c)
+        distance, score = manifest.distance(shifts, temperature_c), None
         if math.isnan(distance):
-            score, unseen = None, None
-            judgement = self.alarm.blind(Cause.EMPTY_ROW, "this row holds no frequency")
+            judgement = self.latch.blind(self.state, Cause.EMPTY_ROW, "this row holds no frequency")
         else:
-            score = round(manifest.distance.deviate(distance), 4)
+            score = round(manifest.usual.deviate(distance), 4)
             self.moment = self.moment.after(0, time_s, spec.dates_s)
-            judgement = self.alarm.judge(Evidence(self.moment.age_s, shifts, np.empty(0), temperature_c))
-            unseen = wording.empty_columns(spec, self.alarm.history.modes_missing())
+            seen = Observation(self.moment.age_s, shifts, temperature_c, time_s, score=score)
+            self.state, decision = self.alarm.step(self.state, seen)
+            notes = wording.Notes([wording.not_followed(spec, self.state, np.zeros(spec.modes, bool))])
+            judgement = self.latch.judge(self.state, seen, decision, notes)
         return Verdict(
             round(into_s, 3),
             round(into_s, 3),
             score,
             judgement.state,
             judgement.cause,
-            wording.join(judgement.reason, unseen),
+            judgement.reason,
             list(map(rounded, frequencies_hz.tolist())),
             temperature_c,
             judgement.alarming,

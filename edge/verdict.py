@@ -14,9 +14,9 @@ from kingpost.edge.state.clock import in_utc
 from kingpost.edge.state.events import printable
 
 if TYPE_CHECKING:
-    from kingpost.edge.alarm.machine import State
-    from kingpost.edge.alarm.spec import Evidence
+    from kingpost.edge.alarm.latch import State
     from kingpost.edge.arrays import Floats
+    from kingpost.edge.monitor import Remembered
     from kingpost.hw.samples import Block
 
 FEATURES = (
@@ -58,7 +58,7 @@ class Verdict:
     time_s: float | None = None  # Unix time of the window's end, if it is known
     file: str | None = None
     classified: "Classified | None" = None  # None: the model has no classifier
-    evidence: "Evidence | None" = None
+    remembered: "Remembered | None" = None
     features: "Floats | None" = None  # channels x `FEATURES`
     samples: "Block | None" = None  # that it was given on, if their rate could be believed
     columns: Sequence[int] = ()  # the model's channels among those of `samples`

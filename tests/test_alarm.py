@@ -1,162 +1,173 @@
-"""The alarm on made-up evidence: three modes, with noise, daily warmth and frost."""
+"""The alarm's verdicts on made-up tables of frequencies. test_alarm_on_samples.py has the rest."""
 
 import numpy as np
 import pytest
-from scipy.optimize import lsq_linear
-from scipy.signal import lfilter
+from weather import CELSIUS, hours, lowered, split, year_c
 
-from kingpost.edge.alarm.distance import medians, unexplained
-from kingpost.edge.alarm.drift import DAY_S, HOUR_S
-from kingpost.edge.alarm.machine import Alarm, threshold
-from kingpost.edge.alarm.spec import Labels
-from kingpost.edge.causes import Cause
-from kingpost.train.fit.calibrate import Series, calibrate
+from kingpost import InputError, fit
 
-LABELS = Labels(np.array([4.0, 5.0, 10.0]), ("a", "b", "c"), ())
-FROST = np.array([4.0, 13.0, 6.0])
-
-
-def series(shifts, step_s, celsius=np.nan, seed=0):
-    noise = np.random.default_rng(seed).normal(0, 0.3, shifts.shape)
-    count = len(shifts)
-    return Series(
-        step_s * np.arange(1, count + 1), shifts + noise, np.empty((count, 0)), np.full(count, celsius)
-    )
-
-
-def alarm_from(baseline, budget=1.0):
-    return Alarm(calibrate(baseline, 60, budget, LABELS, dated=False))
-
-
-def run(alarm, later, latch=False):
-    found = []
-    for evidence in later.evidence(0):
-        found.append(alarm.judge(evidence))
-        alarm.latched = alarm.latched if latch else None
-    return found
+WINTER_C = [10] * 9 + ([10] * 10 + [-6] * 5) * 3 + [10] * 15
 
 
 def onsets(found):
-    return [count for count, judgement in enumerate(found) if judgement.onset]
+    return np.flatnonzero(found.onset).tolist()
 
 
-def hours(days, mean_c, thermometer, frozen=0.0, extra=0.0, seed=0):
-    celsius = mean_c + 4 * np.sin(2 * np.pi * np.arange(24 * days) / 24)
-    shifts = -0.1 * (celsius[:, None] - 10) + np.multiply.outer(frozen, FROST) + extra
-    return series(shifts, HOUR_S, celsius if thermometer else np.nan, seed)
+@pytest.fixture(scope="module")
+def mild():
+    """The model of a mild week, and the four months that follow."""
+    baseline, later = split(hours([10] * 127), 7)
+    return fit(frequencies=baseline), later
 
 
-def step(count, start, change):
-    return (np.arange(count) >= start)[:, None] * np.array(change)
+def test_healthy_months_are_normal_and_a_small_step_after_them_is_flagged(mild):
+    model, later = mild
+    found = model.score(lowered(later, 2800, 2, ["f2"]))
+    (onset,) = onsets(found)
+    assert 2800 < onset < 2824
+    assert found.state[:2800].eq("normal").mean() > 0.99
+    assert found.reason.iloc[onset].startswith("mode 2 down")
 
 
-@pytest.fixture
-def alarm():
-    return alarm_from(series(np.zeros((120, 3)), 60))
+def test_a_gross_change_is_flagged_sooner_than_a_subtle_one(mild):
+    model, later = mild
+    gross, subtle = (onsets(model.score(lowered(later[:200], 48, drop, ["f1"])))[0] for drop in (5, 1.7))
+    assert gross - 48 == 4
+    assert gross < subtle
 
 
-def test_distance_equals_bounded_least_squares(rng):
-    mix = rng.normal(size=(4, 4))
-    covariance, least = mix @ mix.T + np.eye(4), rng.normal(0, 3, 4)
-    whitening = np.linalg.inv(np.linalg.cholesky(covariance))
-    expected = 2 * lsq_linear(whitening, np.zeros(4), (least, least + 1)).cost
-    assert unexplained(least, least + 1, covariance) == pytest.approx(expected, rel=1e-3)
+def test_slow_damage_is_never_learnt(mild):
+    model, later = mild
+    fall = np.arange(len(later)) / 720  # 1 % a month
+    found = model.score(lowered(later, 0, fall, ["f1"]), latch=False)
+    assert 0.5 < fall[onsets(found)[0]] < 4
+    assert found.state[-240:].eq("damage").all()
 
 
-def test_medians_skip_a_few_holes_but_not_many():
-    rows = np.array([[1, np.nan, np.nan], [9, 2, np.nan], [3, 4, 5]])
-    assert medians(rows) == pytest.approx([3, 3, np.nan], nan_ok=True)
+def test_a_few_wild_windows_are_not_damage(mild):
+    model, later = mild
+    wild = lowered(later[:200], 40, 9 * (np.arange(200) < 43))
+    assert onsets(model.score(lowered(wild, 150, 3))) == [154]
 
 
-def test_a_healthy_week_of_minutes_is_normal(alarm):
-    found = run(alarm, series(np.zeros((7 * 1440, 3)), 60, seed=1))
-    assert onsets(found) == []
-    assert np.mean([judgement.state == "normal" for judgement in found]) > 0.99
-    assert "provisional" in found[-1].reason
+def test_a_mode_seen_only_in_every_third_window_is_still_flagged(mild):
+    model, later = mild
+    sparse = lowered(later[:100], 30, 8, ["f2"])
+    sparse.loc[(np.arange(100) >= 30) & (np.arange(100) % 3 > 0), "f2"] = np.nan
+    assert 30 < onsets(model.score(sparse))[0] < 50
 
 
-def test_correlated_wander_raises_no_flag(rng):
-    wander = lfilter([0.05], [1, -0.99], rng.standard_normal((10 * 1440, 3)), axis=0)
-    assert onsets(run(alarm_from(series(wander[:2880], 60)), series(wander[2880:], 60, seed=1))) == []
+def test_a_rise_alone_is_watch(mild):
+    model, later = mild
+    found = model.score(lowered(later[:300], 48, -5, ["f3"]))
+    assert set(found.state[60:]) == {"watch"}
+    assert found.reason.iloc[-1].startswith("mode 3 up")
 
 
-def test_a_gross_change_takes_minutes_and_a_subtle_one_longer(alarm):
-    (gross,) = onsets(run(alarm, series(step(200, 20, [-5, 0, 0]), 60, seed=1)))
-    fresh = alarm_from(series(np.zeros((120, 3)), 60))
-    subtle, *_ = onsets(run(fresh, series(step(200, 20, [-1.0, 0, 0]), 60, seed=1)))
-    assert gross - 20 == 4
-    assert subtle - 20 > 6
+def test_seeing_few_modes_is_unknown(mild):
+    model, later = mild
+    assert model.score(later[:30].assign(f1=np.nan, f3=np.nan)).state.iloc[-1] == "unknown"
 
 
-def test_a_few_wild_windows_are_not_damage(alarm):
-    assert onsets(run(alarm, series(step(99, 40, [-9] * 3) - step(99, 43, [-9] * 3), 60, seed=1))) == []
+def test_a_latched_reason_keeps_what_raised_it_beside_the_present(mild):
+    model, later = mild
+    found = model.score(lowered(later[:200], 20, 5 * (np.arange(200) < 40)))
+    (onset,) = onsets(found)
+    assert (found.state.iloc[-1], found.alarming.iloc[-1]) == ("damage", False)
+    assert found.reason.iloc[-1].startswith(f"latched: {found.reason.iloc[onset]}; now like the baseline")
 
 
-def test_the_return_of_a_mode_that_jumped_up_alone_is_not_a_drop():
-    jump = step(24 * 20, 300, [0, 0, 8]) - step(24 * 20, 310, [0, 0, 8])
-    later = hours(20, 10, True, extra=jump - 9 * step(24 * 20, 0, [0, 0, 1]), seed=1)
-    assert onsets(run(alarm_from(hours(7, -6, True, frozen=np.zeros(168))), later)) == []
+@pytest.mark.parametrize("drop", [3, 5])
+def test_a_flag_that_is_cleared_returns_while_the_drop_is_there(mild, drop):
+    model, later = mild
+    found = model.score(lowered(later, 20, drop), latch=False)  # cleared after every window
+    assert found.alarming[30:].all()
+    assert found.state[30:].eq("damage").mean() > 0.99
 
 
-def test_damage_latches_through_recovery_and_blindness(alarm):
-    found = run(alarm, series(step(600, 20, [-5] * 3) - step(600, 40, [-5] * 3), 60, seed=1), latch=True)
-    assert len(onsets(found)) == 1
-    assert (found[-1].state, found[-1].alarming) == ("damage", False)
-    assert alarm.blind(Cause.NO_DATA, "no data").state == "damage"
-
-
-def test_blind_is_unknown(alarm):
-    run(alarm, series(np.zeros((20, 3)), 60))
-    assert (alarm.blind(Cause.NO_DATA, "no data").state, alarm.blind(Cause.NO_DATA, "no data").reason) == (
-        "unknown",
-        "no data",
+def test_a_smaller_budget_needs_more_evidence():
+    baseline, later = split(hours([10] * 67), 7)
+    ramp = lowered(later, 0, np.arange(len(later)) / 200)
+    strict, loose = (
+        onsets(fit(frequencies=baseline, false_alarms_per_year=budget).score(ramp))[0]
+        for budget in (0.01, 10)
     )
-
-
-def test_seeing_no_mode_for_long_is_not_normal(alarm):
-    last = run(alarm, series(np.full((30, 3), np.nan), 60))[-1]
-    assert (last.state, "modes can be made out" in last.reason) == ("watch", True)
-
-
-def test_a_smaller_budget_raises_the_threshold():
-    baseline = series(np.zeros((120, 3)), 60)
-    strict, loose = (threshold(calibrate(baseline, 60, budget, LABELS, False), 9, 60) for budget in (0.1, 10))
-    assert strict > loose + 0.5
-
-
-def test_a_slow_drift_asks_for_a_longer_baseline():
-    drift = np.linspace(0, -2.5, 24 * 90)[:, None]
-    found = run(alarm_from(hours(7, 10, False)), hours(90, 10, False, extra=drift, seed=1))
-    assert onsets(found) == []
-    assert (found[-1].state, "train --extend" in found[-1].reason) == ("watch", True)
+    assert strict > loose
 
 
 @pytest.mark.parametrize("thermometer", [True, False])
-@pytest.mark.parametrize("frosty_baseline", [False, True])
-def test_frosts_and_thaws_are_not_damage_but_a_drop_after_them_is(thermometer, frosty_baseline):
-    def weather(freezing, seed, extra=0.0):
-        cold = np.repeat(freezing, 24)
-        frozen = lfilter([0.08], [1, -0.92], cold - freezing[0]) + freezing[0]
-        return hours(len(freezing), 10 - 16 * np.minimum(1, 2 * frozen), thermometer, frozen, extra, seed)
+@pytest.mark.parametrize("first_c", [[10] * 9, [-2, -2] + [-6] * 7])
+def test_frosts_and_thaws_are_not_damage_but_a_drop_after_them_is(thermometer, first_c):
+    baseline, later = split(hours(first_c + WINTER_C[9:] + [10] * 25), 7, thermometer)
+    (onset,) = onsets(fit(frequencies=baseline).score(lowered(later, 24 * 85, 5, ["f2"])))
+    assert 24 * 85 < onset < 24 * 86
 
-    baseline = weather([0.5, 0.5, 1, 1, 1, 1, 1] if frosty_baseline else [0] * 7, 0)
-    days = [float(frosty_baseline)] * 2 + ([0] * 10 + [1] * 5) * 3 + [0] * 15
-    found = run(alarm_from(baseline), weather(days, 1, step(24 * len(days), 24 * 60, [0, -5, 0])))
-    (onset,) = onsets(found)
-    assert 24 * 60 < onset < 24 * 61
+
+@pytest.mark.parametrize("thermometer", [True, False])
+def test_after_a_frozen_baseline_a_drop_in_frost_is_not_normal(thermometer):
+    baseline, later = split(hours([-6] * 3 + [-1] + [-6] * 10), 7, thermometer)
+    found = fit(frequencies=baseline).score(lowered(later, 72, 15, ["f2"]))
+    assert found.state[:72].eq("normal").mean() > 0.9
+    assert "normal" not in set(found.state[78:])
+
+
+def test_a_stretch_of_the_baseline_that_followed_another_peak_hides_no_damage():
+    baseline, later = split(hours([10] * 10), 7)
+    mispaired = lowered(baseline, 60, 20 * (np.arange(168) < 90), ["f1"])
+    assert onsets(fit(frequencies=mispaired).score(lowered(later, 24, 5, ["f1"]))) == [28]
+
+
+def test_a_mode_that_is_rounded_to_one_value_is_refused():
+    with pytest.raises(InputError, match="f1 never changes"):
+        fit(frequencies=hours([10] * 7).round({"f1": 0}))
 
 
 def test_outside_the_baselines_temperatures_it_says_so_and_still_flags():
-    warmer = np.linspace(10, 30, 24 * 20)
-    found = run(
-        alarm_from(hours(7, 10, True)), hours(20, warmer, True, extra=step(480, 456, [-5] * 3), seed=1)
-    )
-    assert "outside the baseline's 6 to 14 C" in found[455].reason
-    assert [onset // 24 for onset in onsets(found)] == [19]
+    baseline, later = split(hours([10] * 7 + list(np.linspace(10, 30, 20))), 7)
+    found = fit(frequencies=baseline).score(lowered(later, 456, 5))
+    assert "outside the baseline's 6 to 14 C" in found.reason.iloc[455]
+    assert onsets(found) == [460]
 
 
-def test_a_stuck_thermometer_is_set_aside():
-    last = run(alarm_from(hours(7, 10, True)), series(np.zeros((2 * int(DAY_S / HOUR_S), 3)), HOUR_S, 10.0))[
-        -1
-    ]
-    assert "thermometer set aside: stuck at 10.0 C" in last.reason
+@pytest.fixture(scope="module", params=[7, 365])
+def seasons(request):
+    """The model of a week or a year, and the half year from October on."""
+    baseline, later = split(hours(year_c(request.param + 180, -request.param)), request.param)
+    return fit(frequencies=baseline), later
+
+
+def in_the_sun(table):
+    return table[CELSIUS] + 10 * ((table.index.hour >= 10) & (table.index.hour < 16))
+
+
+def failed(table):
+    return table[CELSIUS].where(np.arange(len(table)) < 240, 0.0)
+
+
+def jittering(table):
+    return failed(table) + np.random.default_rng(0).choice([-0.1, 0, 0.1], len(table))
+
+
+def high(table):
+    return table[CELSIUS] + 5 * (np.arange(len(table)) > table[CELSIUS].lt(1).argmax())
+
+
+@pytest.mark.parametrize("reading", [in_the_sun, failed, jittering, high])
+def test_a_wrong_thermometer_is_not_damage_and_hides_none(seasons, reading):
+    model, later = seasons
+    found = model.score(lowered(later.assign(**{CELSIUS: reading}), len(later) - 48, 10))
+    assert onsets(found) == [len(later) - 44]
+    assert found.reason[300:].str.contains("stuck at -?0").all() == (reading in (failed, jittering))
+
+
+def test_extending_with_a_change_is_refused_unless_it_is_known(tmp_path):
+    baseline, later = split(hours([10] * 14), 7)
+    baseline.to_csv(tmp_path / "first.csv")
+    model, changed = fit(frequencies=tmp_path / "first.csv"), lowered(later, 0, 5)
+    assert fit(frequencies=later, extend=model).commissioning.windows == 2 * 168
+    unwatched = lowered(later, 0, 1.5).shift(60, "D")  # too long ago to flag
+    assert set(model.score(unwatched).state[9:]) == {"watch"}
+    for table in changed, unwatched:
+        with pytest.raises(InputError, match=r"mode 1 down.*known_change"):
+            fit(frequencies=table, extend=model)
+    assert fit(frequencies=changed, extend=model, known_change=True).commissioning.windows == 2 * 168

@@ -14,13 +14,14 @@ from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.metrics import precision_recall_fscore_support
 
 from kingpost import Recording, fit, load
-from kingpost.edge.alarm.wording import UNLIKE
 from kingpost.edge.features.streams import MAP_WIDTH, PARTNERS, StreamSpec, blank, streams
 from kingpost.edge.model import bundle
+from kingpost.edge.model.classifier import UNLIKE
 from kingpost.edge.model.confusion import Confusion
 from kingpost.edge.model.detector import Detector, load_detector
 from kingpost.edge.model.network import INPUT_RANGE
 from kingpost.hw.errors import InputError
+from kingpost.hw.samples import Block
 from kingpost.train.classify.discriminant import discriminant
 from kingpost.train.data.examples import split_examples
 from kingpost.train.simulator import faults
@@ -318,3 +319,12 @@ def test_the_scores_of_a_confusion_matrix_are_scikit_learns(rng):
     expected = precision_recall_fscore_support(true, given, labels=list("abc"))[:3]
     found = [list(Confusion.of(true, given).scores(state).values()) for state in "abc"]
     assert np.allclose(np.transpose(found), expected)
+
+
+def test_a_gap_after_a_flag_is_no_wrong_label(folder):
+    x = vibration(STATES["crack"], 300, 77)
+    broken = Recording.from_blocks([Block(x[:25_170], 100, 0), Block(x[26_000:], 100, 26_000, lost=830)])
+    model = load(folder / "m.kpm")
+    found = model.score(broken)
+    assert found.state[found.cause == "gap"].tolist() == ["damage"]
+    assert model.confusion({"crack": broken}).counts == {"crack": {"crack": len(found) - 1}}

@@ -3,12 +3,13 @@
 import contextlib
 import json
 import time
+from pathlib import Path
 
 import numpy as np
 import pytest
 from command import eventually, gateway, kingpost, objects, over_serial, refusal, replaying, states
 
-from kingpost import read
+from kingpost import load, read
 from kingpost.edge.state import status
 from kingpost.hw.links.pseudo_terminal import PseudoTerminal
 from kingpost.hw.wire.frame import Frame, encode
@@ -124,12 +125,48 @@ def test_damage_outlives_a_kill_and_an_ack_but_not_a_reset(truss, site, healthy)
     assert "no damage flag" in refusal("reset", *answer)
 
 
+def test_a_flag_outlives_retraining_on_the_same_samples_with_another_window(truss, site, healthy, tmp_path):
+    with replaying(truss / "corroded.avro", site[1]), gateway(*site) as running:
+        running.until(lambda verdict: verdict["state"] == "damage")
+    kingpost("train", truss / "baseline.avro", "-o", tmp_path / "short.kpm", "--window", 15)
+    with wired((tmp_path / "short.kpm", *site[1:])) as (running, send):
+        send(healthy[:3000])
+        assert [(v["state"], v["cause"]) for v in running.take(1)] == [("damage", "latched")]
+
+
+def test_a_flag_returns_after_a_reset_while_the_damage_is_there(truss, site):
+    before, after = np.split(read(truss / "corroded.avro").to_array(), [54_000])
+    with wired(site) as (running, send):
+        send(before)
+        assert running.take(9)[-1]["state"] == "damage"
+        kingpost("reset", "--state", site[2], "--name", "inspector", "--reason", "nothing found")
+        eventually(lambda: "waiting" in status.read(site[2]).reason)
+        send(after, first=len(before))
+        assert running.until(lambda verdict: verdict["score"] is not None)["state"] == "damage"
+    assert [event["kind"] for event in objects("events", "--state", site[2])][-2:] == ["reset", "damage"]
+
+
+def test_a_restart_after_the_alarms_state_was_saved_changes_no_verdict(truss, site):
+    model = Path(__file__).parent / "released" / "bundle-2.kpm"  # its windows are 1,000 samples
+    samples = np.vstack(
+        [read(truss / f"{name}.avro").to_array() for name in ("baseline", "healthy", "corroded")]
+    )
+    found = []
+    for start, stop in (0, 255_000), (255_000, len(samples)):
+        with wired((model, *site[1:])) as (running, send):
+            send(samples[start:stop], first=start)
+            found += running.take((stop - start) // 1000)
+    expected = load(model).score(samples, rate_hz=200, unit="g")
+    assert [verdict["reason"] for verdict in found] == expected.reason.tolist()
+    assert (found[254]["state"], found[-1]["state"]) == ("watch", "damage")
+
+
 def test_evidence_outlives_a_restart(truss, site):
     corroded, found = read(truss / "corroded.avro").to_array(), []
-    for half in np.split(corroded, 2):  # neither half is enough alone
+    for part in np.split(corroded, 3)[:2]:  # neither is enough alone
         with wired(site) as (running, send):
-            send(half)
-            found.append(running.take(6)[-1]["state"])
+            send(part)
+            found.append(running.take(4)[-1]["state"])
     assert found == ["watch", "damage"]
 
 

@@ -162,9 +162,14 @@ def test_without_the_latch_a_flag_ends_with_its_evidence(model, truss):
 def test_an_older_baseline_allows_for_more_weather(palisaden, palisaden_model, ambient, tmp_path):
     from kingpost.train.simulator.changes import scale_band
 
-    np.save(tmp_path / "a.npy", scale_band(ambient[360_000:], 100, 0, 8, 0.99))
     given = (palisaden_model, tmp_path / "a.npy", "--rate", 100, "--unit", "g")
-    for days, state in ((0, "damage"), (30, "watch")):
+    for factor, days, state in (
+        (0.99, 0, "damage"),
+        (0.99, 30, "normal"),
+        (0.97, 30, "watch"),
+        (0.9, 30, "damage"),
+    ):
+        np.save(tmp_path / "a.npy", scale_band(ambient[360_000:], 100, 0, 8, factor))
         table = palisaden.score(tmp_path / "a.npy", rate_hz=100, unit="g", baseline_age_days=days)
         assert table.state.iloc[-1] == objects("score", *given, "--age", days)[-1]["state"] == state
 

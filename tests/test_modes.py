@@ -57,12 +57,17 @@ def test_machinery_and_mains_are_told_from_modes(beside_a_machine):
 
 @pytest.mark.parametrize("machine_g", [0.3, 1, 8])
 @pytest.mark.parametrize("machine_hz", [0, 3.3, 7.0, 10.5, 17.3, 30])
-def test_a_machine_that_stops_or_changes_speed_is_not_damage(beside_a_machine, machine_hz, machine_g):
+def test_a_machine_that_stops_or_changes_speed_is_not_damage_and_hides_none(
+    beside_a_machine, machine_hz, machine_g
+):
+    scorer = beside_a_machine.scorer()
+    assert set(scorer.score(plant(30, 1, MODES_HZ, machine_hz, machine_g), **SAMPLED).state) <= {
+        "normal",
+        "watch",
+    }
     assert (
-        beside_a_machine.score(plant(30, 1, MODES_HZ, machine_hz, machine_g), **SAMPLED)
-        .state.eq("damage")
-        .mean()
-        == 0
+        scorer.score(plant(10, 2, 0.95 * MODES_HZ, machine_hz, machine_g), **SAMPLED).state.iloc[-1]
+        == "damage"
     )
 
 
@@ -96,14 +101,17 @@ def test_resonances_that_sink_into_noise_are_not_damage_but_a_drop_then_is(besid
 
 
 @pytest.mark.parametrize("rattle", [1.5, 4])
-def test_a_mount_that_rattles_beside_a_mode_is_not_damage(beside_a_machine, rattle):
-    samples = plant(60, 1)
-    samples[:, 0] += rattle * plant(60, 2, np.array([7.0, 7.0, 7.0]), machine_g=0)[:, 0]
-    assert beside_a_machine.score(samples, **SAMPLED).state.eq("damage").mean() == 0
+def test_a_mount_that_rattles_beside_a_mode_is_not_damage_and_hides_none(beside_a_machine, rattle):
+    samples = np.vstack([plant(60, 1), plant(15, 3, 0.95 * MODES_HZ)])
+    samples[:, 0] += rattle * plant(75, 2, np.array([7.0, 7.0, 7.0]), machine_g=0)[:, 0]
+    found = beside_a_machine.score(samples, **SAMPLED)
+    assert found.state[:60].eq("damage").mean() == 0
+    assert found.state.iloc[-1] == "damage"
 
 
 def test_a_mode_that_has_gone_is_named(beside_a_machine):
     last = beside_a_machine.score(plant(10, 1, MODES_HZ * [0.6, 1, 1]), **SAMPLED).iloc[-1]
+    assert (last.state, last.cause) == ("damage", "mode_vanished")
     assert "mode 1 not followed: it cannot be made out" in last.reason
 
 

@@ -7,6 +7,7 @@ import shutil
 import sqlite3
 from pathlib import Path
 
+import numpy as np
 import pytest
 from command import gateway, kingpost, objects, replaying
 
@@ -28,11 +29,16 @@ def corroded(tmp_path):
 
 
 @pytest.mark.parametrize("version", [1, 2])
-def test_a_bundle_gives_the_verdicts_it_gave(corroded, version):
+def test_a_bundle_finds_what_it_found(corroded, version):
     scores, states = zip(*json.loads((RELEASED / f"bundle-{version}.json").read_text()), strict=True)
-    found = objects("score", RELEASED / f"bundle-{version}.kpm", corroded)
-    assert [verdict["score"] for verdict in found] == pytest.approx(scores, abs=0.1)
-    assert tuple(verdict["state"] for verdict in found) == states
+    found = load(RELEASED / f"bundle-{version}.kpm").score(corroded)
+    # The network's part of a score is now held down unless the alarm sees its errors too.
+    held_down = (found.score > 6) & (found.score < scores) & (version == 1)
+    assert (held_down | np.isclose(found.score, scores, atol=0.1)).all()
+    flagged = states.index("damage")
+    assert tuple(found.state[:flagged]) == states[:flagged]
+    assert "normal" not in set(found.state[flagged:])
+    assert set(found.state[flagged + 5 :]) == {"damage"}
 
 
 @pytest.mark.parametrize("version", [1, 2])
@@ -57,21 +63,18 @@ def test_a_version_2_store_keeps_its_verdicts_its_events_and_its_flag(corroded, 
         assert running.take(1)[0]["state"] == "damage"
 
 
-def test_evidence_stored_without_shapes_or_votes_is_taken_up(corroded, tmp_path):
-    def run(count):
-        with (
-            replaying(corroded, tmp_path / "port"),
-            gateway(MODEL, tmp_path / "port", tmp_path / "state") as running,
-        ):
-            return running.take(count)
-
-    run(24)
-    with contextlib.closing(sqlite3.connect(tmp_path / "state" / "store.sqlite")) as store, store:
+@pytest.mark.parametrize("dropped", [(), ("shape_error", "vote")])
+def test_the_evidence_in_a_version_2_store_is_taken_up(corroded, tmp_path, dropped):
+    state = shutil.copytree(RELEASED / "state-2", tmp_path / "state")
+    with contextlib.closing(sqlite3.connect(state / "store.sqlite")) as store, store:
         for number, text in store.execute("SELECT id, json FROM evidence").fetchall():
-            item = json.loads(text)
-            del item["shape_error"], item["vote"]
+            item = {key: value for key, value in json.loads(text).items() if key not in dropped}
             store.execute("UPDATE evidence SET json = ? WHERE id = ?", (json.dumps(item), number))
-    assert run(1)[0]["alarming"]
+    with (
+        replaying(corroded, tmp_path / "port"),
+        gateway(RELEASED / "bundle-2.kpm", tmp_path / "port", state) as running,
+    ):
+        assert running.take(1)[0]["alarming"]
 
 
 def test_version_2_rows_get_the_facts_that_their_words_held(tmp_path):

@@ -5,7 +5,7 @@ import dataclasses
 import pytest
 
 from kingpost import Recording, fit
-from kingpost.edge.alarm.drift import DAY_S, HOUR_S
+from kingpost.edge.durations import DAY_S, HOUR_S
 from kingpost.train.simulator.seasons import FIRST_NEW_YEAR_S, Change, outdoors
 
 

@@ -82,8 +82,8 @@ def test_a_coarse_converters_ties_are_not_held_values(palisaden, later, steps):
 
 
 @pytest.mark.parametrize("alive", range(6))
-def test_one_channel_left_alive_raises_no_flag(palisaden, later, alive):
-    assert palisaden.score(later * (np.arange(6) == alive), **SAMPLED).state.eq("damage").mean() == 0
+def test_one_channel_left_alive_is_unknown(palisaden, later, alive):
+    assert set(palisaden.score(later * (np.arange(6) == alive), **SAMPLED).state) == {"unknown"}
 
 
 @pytest.mark.parametrize("value", [0, 0.98, np.nan, np.inf])
@@ -121,4 +121,7 @@ def test_swapped_cables_that_show_only_now_and_then_stay_out_of_the_evidence(pal
     found = palisaden.verdicts(with_fault(ambient[360_000:432_000], "swapped", 2), **SAMPLED)
     hidden = [verdict for verdict in found if "swapped" not in verdict.reason]
     assert len(hidden) == 4
-    assert all(np.isnan(verdict.evidence.excess[2:4]).all() for verdict in hidden)
+    # The swapped pair has the two largest errors, so the worst channel shows whether it was left out.
+    assert all(
+        verdict.features[2:4, 1].min() > verdict.remembered.observation.others["worst"] for verdict in hidden
+    )

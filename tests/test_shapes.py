@@ -52,7 +52,7 @@ def test_the_sensors_gains_are_not_a_change_of_shape(one_sensor, gains):
 
 def test_shapes_that_ambient_loads_keep_changing_are_not_judged(palisaden):
     assert palisaden.manifest.shapes is not None
-    assert palisaden.manifest.alarm.shapes is None
+    assert palisaden.manifest.usual_shapes is None
 
 
 @pytest.mark.parametrize("bar", [14, 43, 62, 91])

@@ -4,7 +4,7 @@ from command import kingpost, objects, refusal
 from Pynite import FEModel3D
 from scipy.signal import welch
 
-from kingpost.edge.alarm.drift import HOUR_S
+from kingpost.edge.durations import HOUR_S
 from kingpost.train.simulator import laboratory, response, seasons, truss
 from kingpost.train.simulator.changes import scale_band
 

@@ -77,7 +77,7 @@ def test_evaluate_agrees_with_the_scores(truss):
     assert (found["false_alarms"], found["detection_rate"]["value"], found["delays_s"]) == (
         0,
         1,
-        {str(damaged): 270},
+        {str(damaged): 180},
     )
     assert "in the model's baseline" in refusal("evaluate", model, "--healthy", truss / "baseline.avro")
 

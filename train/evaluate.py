@@ -9,10 +9,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import stats
 
-from kingpost.edge.alarm.drift import YEAR_S
-from kingpost.edge.alarm.wording import duration
 from kingpost.edge.arrays import Floats
 from kingpost.edge.causes import Cause
+from kingpost.edge.durations import YEAR_S, duration
 from kingpost.edge.features.levels import unit_rms
 from kingpost.edge.features.spec import window_spectrum
 from kingpost.edge.features.spectrum import whiten
@@ -116,7 +115,7 @@ def describe(found: Evaluation) -> list[str]:
 
 def _lean(verdict: Verdict) -> Verdict:
     """Or a list of verdicts would hold the whole recording."""
-    return dataclasses.replace(verdict, samples=None, features=None, evidence=None)
+    return dataclasses.replace(verdict, samples=None, features=None, remembered=None)
 
 
 def _auc_estimate(healthy: Floats, damaged: Floats) -> Estimate:

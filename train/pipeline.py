@@ -4,18 +4,20 @@ import dataclasses
 import sys
 from dataclasses import dataclass
 from importlib import metadata
+from typing import cast
 
 import numpy as np
 from tqdm import tqdm
 
 from kingpost.convert.quantize import quantize
-from kingpost.edge.alarm.spec import Labels
+from kingpost.edge.alarm.spec import AlarmSpec, Labels, Observation, Other
 from kingpost.edge.arrays import Floats, Indices, Mask
 from kingpost.edge.channels import Channels
 from kingpost.edge.features.spec import Family, FeatureSpec, extract, network_inputs
 from kingpost.edge.model.bundle import BaselineFile, Bundle, Manifest, Method, Provenance
+from kingpost.edge.model.detector import Detector
 from kingpost.edge.model.fading import Fading
-from kingpost.edge.model.fusion import highest
+from kingpost.edge.model.fusion import HEALTHY_SCORE, LEAST_EXCESS_SCATTER
 from kingpost.edge.model.modes import Mode, near_modes
 from kingpost.edge.model.network import Network
 from kingpost.edge.sensors.quality import contrast
@@ -25,13 +27,15 @@ from kingpost.train.data import sensors, survey
 from kingpost.train.data.baseline import Baseline, read_baseline, row
 from kingpost.train.data.folds import FOLDS, time_folds
 from kingpost.train.fit import autoencoder
-from kingpost.train.fit.calibrate import Series, calibrate, wander
+from kingpost.train.fit.alarm import fit_alarm
+from kingpost.train.fit.distance import fit_distance, usual_of
+from kingpost.train.fit.held_out import observed
 from kingpost.train.fit.identify import identify
 from kingpost.train.fit.noise import fit_fading
 from kingpost.train.fit.scoring import HeldOutScorer, fit_fusion
 from kingpost.train.fit.shapes import fit_shapes
-from kingpost.train.fit.weather import fit_weather
 
+_LEAST_SHAPE_SCATTER = 1e-3  # in log error
 _CHUNK = 500  # windows whose spectra are turned into inputs at once
 
 
@@ -53,8 +57,7 @@ class Settings:
 @dataclass(frozen=True, eq=False)
 class Trained:
     bundle: Bundle
-    held_out: Series
-    held_out_scores: Floats
+    held_out: list[Observation]  # of the baseline's windows
     disagreement: float
 
 
@@ -94,8 +97,8 @@ def train(recordings: list[Recording], settings: Settings, files: tuple[Baseline
     judged, shifts = baseline.rows(whole), identified.shifts[whole]
     scorer = HeldOutScorer(spec, identified.modes, scaling, Network(quantized.tflite))
     errors = np.array([scorer.errors(x)[fold] for x, fold in zip(standardised[whole], folds, strict=True)])
-    weather = fit_weather(judged.time_s, shifts, judged.temperature_c)
-    fusion, scores = fit_fusion(scorer, weather, judged, folds, errors, shifts, settings.seed)
+    distance = fit_distance(shifts, judged.temperature_c)
+    fusion = fit_fusion(scorer, distance, judged, folds, errors, shifts, settings.seed)
 
     def contrast_and_excess(index: int, accel_g: Floats) -> tuple[Floats, Floats]:
         features = extract(spec, accel_g)
@@ -106,24 +109,30 @@ def train(recordings: list[Recording], settings: Settings, files: tuple[Baseline
     fading = (
         fit_fading(judged, contrast_and_excess, settings.seed)
         if "spectrum" in spec.families
-        else Fading.none(len(channels.used))
+        else Fading.none(np.median(judged.vitals.contrast, axis=0))
     )
     excess = np.array([*map(fading.unexplained, fusion.channel_excess(errors), judged.vitals.contrast)])
-    held_out = Series(judged.time_s, shifts, excess, judged.temperature_c)
-    labels = _labels(identified.modes, channels.used)
-    alarm = calibrate(held_out, spec.window_s, settings.false_alarms_per_year, labels, baseline.dated)
+    worst = usual_of(excess.max(axis=1), LEAST_EXCESS_SCATTER)
+    fusion = dataclasses.replace(fusion, explained=worst.centre + HEALTHY_SCORE * worst.std)
     fitted = None if truss_paper else fit_shapes(spec, judged, settings.seed)
+    shape_errors, usual_shapes = {}, None
     if fitted and fitted.steady:
+        shape_errors = dict(zip(fitted.rows.tolist(), fitted.held_out, strict=True))
         beyond_gains = np.array([change.log_error_beyond_gains for change in fitted.held_out])
-        alarm = dataclasses.replace(alarm, shapes=wander(beyond_gains, judged.time_s[fitted.rows]))
-        deviates = map(fitted.shapes.deviate, fitted.held_out)
-        scores = np.array([highest(a, [b]) for a, b in zip(scores[fitted.rows], deviates, strict=True)])
+        usual_shapes = usual_of(beyond_gains, _LEAST_SHAPE_SCATTER)
 
     self_test_g = next(samples for samples in baseline.raw if samples is not None)
     versions = {name: metadata.version(name) for name in ("kingpost", "tensorflow", "keras", "numpy")}
     manifest = Manifest(
         Provenance(
-            settings.method, settings.window_s, settings.seed, baseline.digest, files, len(judged), versions
+            settings.method,
+            settings.window_s,
+            settings.seed,
+            baseline.samples_id,
+            files,
+            len(judged),
+            versions,
+            baseline.digest,
         ),
         channels,
         spec,
@@ -136,11 +145,21 @@ def train(recordings: list[Recording], settings: Settings, files: tuple[Baseline
         scaling,
         fusion,
         fading,
-        alarm,
+        distance,
+        cast(AlarmSpec, None),  # the detector has no use for it, and must exist first
         scorer.errors(scorer.standardised(extract(spec, self_test_g))).mean(axis=0),
         fitted.shapes if fitted else None,
+        usual_shapes,
     )
-    return Trained(Bundle(manifest, quantized.tflite, self_test_g), held_out, scores, quantized.disagreement)
+    bundle = Bundle(manifest, quantized.tflite, self_test_g)
+    with progress_bar(settings, "calibrating", len(judged), " windows") as bar:
+        held_out = observed(
+            Detector(bundle), recordings, judged, folds, shape_errors, settings.cores, bar.update
+        )
+    labels = _labels(identified.modes, channels.used)
+    alarm = fit_alarm(held_out, labels, spec.window_s, settings.false_alarms_per_year, tuple(Other))
+    bundle = dataclasses.replace(bundle, manifest=dataclasses.replace(manifest, alarm=alarm))
+    return Trained(bundle, held_out, quantized.disagreement)
 
 
 def progress_bar(settings: Settings, name: str, total: int | None, unit: str) -> "tqdm[None]":

@@ -25,8 +25,10 @@ def each_once(recordings: list[Recording]) -> list[Recording]:
     return list({item.path.resolve() if item.given else id(item): item for item in recordings}.values())
 
 
-def still_there(manifest: AnyManifest, name: str) -> tuple[BaselineFile, ...]:
-    """The baseline's files, if all can be read again. `name` is the model's."""
+def check_extensible(manifest: AnyManifest, name: str) -> None:
+    """That all the baseline's files can be read again. `name` is the model's."""
+    if isinstance(manifest, Manifest) and manifest.classifier:
+        raise InputError(f"{name}: has a classifier, which ", EXTEND, " would lose; train it anew")
     if not manifest.files or any(file.in_memory for file in manifest.files):
         raise InputError(
             f"{name}: was trained on data in memory, which it cannot read again; fit anew on it all"
@@ -37,15 +39,12 @@ def still_there(manifest: AnyManifest, name: str) -> tuple[BaselineFile, ...]:
                 f"{file.path}: was in the baseline of {name}, but is gone or shorter; "
                 "name every recording to train instead"
             )
-    return manifest.files
 
 
-def reopened(manifest: Manifest, name: str) -> tuple[list[Recording], Settings]:
+def reopened(manifest: Manifest) -> tuple[list[Recording], Settings]:
     """A model's baseline, and the settings that it was trained with."""
-    if manifest.classifier:
-        raise InputError(f"{name}: has a classifier, which ", EXTEND, " would lose; train it anew")
     recordings = []
-    for file in still_there(manifest, name):
+    for file in manifest.files:
         given = Given(file.rate_hz, file.unit, file.channels, file.sensitivity_mv_per_g, file.counts_per_g)
         log = Path(file.temperature_log) if file.temperature_log else None
         recordings += open_recordings([Path(file.path)], given, log)

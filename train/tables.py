@@ -4,13 +4,15 @@ import logging
 
 import numpy as np
 
-from kingpost.edge.alarm.drift import window_distance
-from kingpost.edge.alarm.spec import Labels, Wander
+from kingpost.edge.alarm.spec import Labels, Observation
 from kingpost.edge.model.bundle import BaselineFile, TableManifest
-from kingpost.hw.errors import InputError
+from kingpost.edge.model.distance import Usual
+from kingpost.edge.verdict import rounded
+from kingpost.hw.errors import CHANNELS, InputError
 from kingpost.hw.recordings.frequencies import Frequencies
 from kingpost.train.commissioning import of_table
-from kingpost.train.fit.calibrate import Series, calibrate
+from kingpost.train.fit.alarm import fit_alarm
+from kingpost.train.fit.distance import fit_distance
 
 LEAST_ROWS = 12
 
@@ -28,12 +30,19 @@ def train_on_tables(
     time_s, frequencies_hz = table.time_s[seen], table.frequencies_hz[seen]
     usual_hz = np.nanmedian(frequencies_hz, axis=0)
     shifts = 100 * np.log(frequencies_hz / usual_hz)
-    series = Series(time_s, shifts, np.empty((len(time_s), 0)), table.temperature_c[seen])
+    celsius = table.temperature_c[seen]
+    baseline = [
+        Observation(date_s, row, rounded(reading), date_s)
+        for date_s, row, reading in zip(time_s.tolist(), shifts, celsius.tolist(), strict=True)
+    ]
     labels, step_s = Labels(usual_hz, (), (), table.modes), float(np.median(np.diff(time_s)))
-    alarm = calibrate(series, step_s, false_alarms_per_year, labels, dated=True)
-    distances = [window_distance(alarm.weather, row.shifts, row.temperature_c) for row in series.evidence(0)]
-    usual = Wander(float(np.mean(distances)), max(float(np.std(distances)), _LEAST_SCATTER), 0)
-    return TableManifest(files, alarm, usual, of_table(alarm, series))
+    alarm, distance = (
+        fit_alarm(baseline, labels, step_s, false_alarms_per_year),
+        fit_distance(shifts, celsius),
+    )
+    distances = [distance(row.shifts, row.temperature_c) for row in baseline]
+    usual = Usual(float(np.mean(distances)), max(float(np.std(distances)), _LEAST_SCATTER))
+    return TableManifest(files, alarm, distance, usual, of_table(alarm, baseline))
 
 
 def _joined(tables: list[Frequencies]) -> Frequencies:
@@ -48,13 +57,21 @@ def _joined(tables: list[Frequencies]) -> Frequencies:
 
 
 def _usable(table: Frequencies) -> Frequencies:
-    counts = dict(zip(table.modes, np.isfinite(table.frequencies_hz).sum(axis=0).tolist(), strict=True))
-    kept = [name for name, count in counts.items() if count >= LEAST_ROWS]
+    columns = {
+        name: hz[np.isfinite(hz)] for name, hz in zip(table.modes, table.frequencies_hz.T, strict=True)
+    }
+    kept = [name for name, hz in columns.items() if len(hz) >= LEAST_ROWS]
     if not kept:
         raise InputError(
-            f"{table.path}: too little data: no mode has more than {max(counts.values())} values, "
+            f"{table.path}: too little data: no mode has more than {max(map(len, columns.values()))} values, "
             f"and training needs {LEAST_ROWS}"
         )
-    if left_out := [name for name in counts if name not in kept]:
+    if fixed := [name for name in kept if np.ptp(columns[name]) == 0]:
+        raise InputError(
+            f"{table.path}: {fixed[0]} never changes, so its next rounding step would pass for damage; "
+            "give it more digits or a longer baseline, or leave it out with ",
+            CHANNELS,
+        )
+    if left_out := [name for name in columns if name not in kept]:
         log.warning("%s: fewer than %d values, so not followed", ", ".join(left_out), LEAST_ROWS)
     return table.of_modes(kept, "training")

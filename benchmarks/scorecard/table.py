@@ -3,7 +3,7 @@
 import statistics
 from collections import Counter
 
-from kingpost.edge.alarm.wording import duration
+from kingpost.edge.durations import duration
 from scorecard.trials import STEPS
 
 COLUMNS = (
@@ -12,7 +12,7 @@ COLUMNS = (
 )
 HEADER = [f"| {' | '.join(COLUMNS)} |", "|" + "---|" * len(COLUMNS)]
 RELIABLE = 0.8  # of its trials, for a step to count as flagged
-_MODES_LISTED = 4
+_MODES_LISTED, _SMALL_STEPS = 4, (2, 3)
 
 
 def line(*cells):
@@ -37,8 +37,8 @@ def lines(name, splits):
                 f"{percent(normal)} of {windows:,}",
                 changes(results),
                 f"{statistics.mean(areas):.2f}" if areas else "",
-                "; ".join(smallest(kind, results) for kind in results[0]["steps"]),
-                promised([r["promised"] for r in results if "promised" in r]),
+                "; ".join([*(smallest(kind, results) for kind in results[0]["steps"]), *one_mode(results)]),
+                promised([r for r in results if "promised" in r]),
             )
         )
     return found
@@ -94,10 +94,28 @@ def smallest(kind, results):
     return f"{kind}: {STEPS[first]:g} % in {duration(statistics.median(delays_s[first]))}{but}"
 
 
-def promised(promises):
-    if not promises:
+def one_mode(results):
+    """For tables: how often small steps are flagged, and how far a ramp gets."""
+    if trials := [trial for result in results for trial in result["steps"].get("one mode", [])]:
+        for step in _SMALL_STEPS:
+            flagged = sum(bool(trial) and trial[STEPS.index(step)] is not None for trial in trials)
+            yield f"{step:g} % in {flagged} of {len(trials)}"
+    if ramps := [fall for result in results for fall in result["ramps"]]:
+        falls = [fall for fall in ramps if fall is not None]
+        yield f"ramp: {len(falls)} of {len(ramps)}" + (
+            f" at {span(falls, '{:.1f}'.format)} %" if falls else ""
+        )
+
+
+def promised(results):
+    """With the trials in which the promised drop was flagged within twice the promised time."""
+    if not results:
         return ""
-    if not (made := [promise for promise in promises if promise and promise["drop_percent"]]):
+    if not (made := [r for r in results if r["promised"] and r["promised"]["drop_percent"]]):
         return "no step"
-    drops = span([promise["drop_percent"] for promise in made], "{:g}".format)
-    return f"{drops} % in {span([promise['within_s'] for promise in made], duration)}"
+    drops = span([r["promised"]["drop_percent"] for r in made], "{:g}".format)
+    kept = [outcome for r in made for outcome in r["kept"]]
+    within = span([r["promised"]["within_s"] for r in made], duration)
+    return f"{drops} % in {within}; " + (
+        f"kept in {sum(kept)} of {len(kept)}" if kept else "too little data to test"
+    )

@@ -1,25 +1,42 @@
 """What training tells the alarm, and what each window tells it."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from enum import StrEnum
 
-from kingpost.edge.alarm.drift import YEAR_S, Weather
-from kingpost.edge.alarm.votes import Vote
+import numpy as np
+
 from kingpost.edge.arrays import Floats
+from kingpost.edge.durations import YEAR_S
 
-OUTSIDE_C = 1.0  # this far past the temperatures seen, conditions are new
+
+class Other(StrEnum):
+    """The evidence besides the frequencies. Damage raises each."""
+
+    PATTERN = "pattern"  # the network's excess log error, without its two worst channels
+    VANISHED = "vanished"  # 1 if a steady mode has gone while its sensors work, or else 0
+    WORST = "worst"  # the network's excess log error at its worst channel
+    SHAPES = "shapes"  # the rest are standardised: 0 and 1 are the healthy mean and standard deviation
+    ODDS = "odds"  # a classifier's log odds of damage
 
 
-@dataclass(frozen=True)
-class Wander:
-    """Of one number on held-out healthy windows."""
+FLAGGING = (Other.PATTERN, Other.VANISHED)  # one sensor, or a moved load, can raise any of the rest
+STANDARDISED = (Other.SHAPES, Other.ODDS)
 
-    centre: float
-    noise: float  # standard deviation from one window to the next
-    slow: float  # standard deviation of what no averaging removes
 
-    def deviate(self, value: float) -> float:
-        return (value - self.centre) / math.hypot(self.noise, self.slow)
+@dataclass(frozen=True, eq=False)
+class Observation:
+    age_s: float  # since the baseline ended; it never runs backwards
+    shifts: Floats  # 100 ln(f / f_baseline) for each mode; NaN where it was not seen
+    temperature_c: float | None = None
+    date_s: float | None = None  # Unix time, for the hour and the weekday
+    level: float = 0.0  # of shaking: ln(RMS / the baseline's usual)
+    shift_std: Floats = field(default_factory=lambda: np.zeros(1))  # that the loss of channels adds
+    others: dict[Other, float] = field(default_factory=dict)  # what was not measured is left out
+    score: float = 0.0  # the window's own, which is only ever worth a `watch`
+
+    def evidence(self, others: tuple[Other, ...]) -> list[float]:
+        return [*self.shifts.tolist(), *(self.others.get(name, math.nan) for name in others)]
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,55 +49,41 @@ class Labels:
     columns: tuple[str, ...] = ()  # in place of the sensors: each mode's name in a table of frequencies
 
 
-@dataclass(frozen=True)
-class States:
-    """What held-out windows showed of a classifier."""
+@dataclass(frozen=True, eq=False)
+class Estimate:
+    """What is known of the healthy structure at one moment."""
 
-    labels: tuple[str, ...]
-    healthy: Wander  # of `Vote.margin`
-    least_margins: tuple[float, ...] | None  # that each state must keep up; None: no state can raise `damage`
-    seen_c: tuple[float, float] | None  # the temperatures that the healthy state was learnt at
-
-    def vouches(self, state: int, margin: float, temperature_c: float | None) -> bool:
-        """A classifier knows nothing of weather that its recordings did not hold."""
-        if self.least_margins is None or margin <= self.least_margins[state]:
-            return False
-        if self.seen_c is None or temperature_c is None:
-            return True
-        return self.seen_c[0] - OUTSIDE_C <= temperature_c <= self.seen_c[1] + OUTSIDE_C
+    mean: Floats  # of the model's states
+    covariance: Floats
+    season_c: float  # the thermometer's running mean over some days
+    frost_s: float  # the age until which ice may last
+    unthawed: bool  # every window so far was frozen, so the unfrozen frequencies are not known yet
 
 
 @dataclass(frozen=True, eq=False)
 class AlarmSpec:
     false_alarms_per_year: float
     window_s: float
+    step_s: float  # the usual time from one window to the next
     span_s: float  # of time that the baseline covers
     dates_s: tuple[float, float] | None  # its start and end in Unix time, if it is dated
-    weather: Weather
-    broad: Wander  # the network's excess error over most channels
-    worst: Wander  # and at the worst one
-    modal_inflation: dict[int, float]  # by horizon: what the baseline's own tails demand of the variances
-    network_inflation: dict[int, float]
     labels: Labels
-    shapes: Wander | None = None  # of their error; None where they are too unsteady to judge by
-    states: States | None = None
+    others: tuple[Other, ...]
+    centres: Floats  # of the evidence: the modes, then `others`
+    wander: Floats  # its covariances: between windows, then on each of WANDER_S
+    reference_c: float  # the temperature at which `centres` hold
+    seen_c: tuple[float, float] | None  # None: the baseline had no thermometer
+    loudest: float  # of the baseline's levels
+    lowest: Floats  # of its shifts
+    highest: Floats
+    start: Estimate | None = None  # as the baseline ended; None while it is being fitted
+    # By which the baseline's own worst evidence shows the test to overstate, in each of its directions.
+    inflation: Floats = field(default_factory=lambda: np.ones(1))
 
     @property
-    def unseen_share(self) -> float:
-        """Of the year's weather. Even a full year leaves some, since no two years are alike."""
-        return max(0.15, 1 - self.span_s / YEAR_S)
+    def modes(self) -> int:
+        return len(self.labels.frequencies_hz)
 
     @property
     def provisional(self) -> bool:
         return self.span_s < 0.9 * YEAR_S
-
-
-@dataclass(frozen=True, eq=False)
-class Evidence:
-    age_s: float  # time since the baseline
-    shifts: Floats
-    excess: Floats  # one a channel; empty or NaN where there is none
-    temperature_c: float | None = None
-    doubts: Floats | float = 0.0  # how far the loss of channels may have moved each shift
-    shape_error: float = math.nan
-    vote: Vote | None = None

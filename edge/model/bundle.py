@@ -11,13 +11,15 @@ from typing import Any, Literal
 import msgspec
 import numpy as np
 
-from kingpost.edge.alarm.spec import AlarmSpec, Wander
+from kingpost.edge.alarm.spec import AlarmSpec
 from kingpost.edge.arrays import Floats
 from kingpost.edge.channels import Channels
 from kingpost.edge.features.spec import FeatureSpec
 from kingpost.edge.files import write_atomically
+from kingpost.edge.model import released
 from kingpost.edge.model.classifier import ClassifierSpec
 from kingpost.edge.model.commissioning import Commissioning
+from kingpost.edge.model.distance import ModalDistance, Usual
 from kingpost.edge.model.fading import Fading
 from kingpost.edge.model.fusion import Fusion
 from kingpost.edge.model.modes import Mode
@@ -28,7 +30,7 @@ from kingpost.edge.sensors.wiring import Wiring
 from kingpost.hw.errors import InputError
 from kingpost.hw.samples import Samples
 
-VERSION = 3  # the earlier ones lack some of the fields that have defaults
+VERSION = 3
 
 Method = Literal["default", "fractal-autoencoder", "dual-stream"]
 
@@ -59,6 +61,7 @@ class Provenance:
     files: tuple[BaselineFile, ...]
     windows: int
     versions: dict[str, str]
+    windows_id: str = ""  # a digest of its windows, which versions 1 and 2 took for the `baseline_id`
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,10 +78,15 @@ class Manifest:
     scaling: Scaling
     fusion: Fusion
     fading: Fading
+    distance: ModalDistance
     alarm: AlarmSpec
     self_test_log_errors: Floats
     shapes: Shapes | None = None
+    usual_shapes: Usual | None = (
+        None  # of their error beyond gains; None where they are too unsteady to judge by
+    )
     classifier: ClassifierSpec | None = None
+    usual_odds: Usual | None = None  # of its log odds of damage
     commissioning: Commissioning | None = None
     sheet: tuple[str, ...] = ()  # what version 2 kept in its place: the lines that training printed
 
@@ -93,7 +101,8 @@ class TableManifest:
 
     files: tuple[BaselineFile, ...]
     alarm: AlarmSpec
-    distance: Wander  # of the baseline's rows, which makes a score of a row's distance
+    distance: ModalDistance
+    usual: Usual  # of that distance in the baseline's rows
     commissioning: Commissioning
 
 
@@ -161,7 +170,11 @@ def load_any(path: Path) -> Bundle | TableManifest:
                 raise ValueError(f"{name} fails its checksum")
         if _TABLE in members:
             return msgspec.json.decode(members[_TABLE], type=TableManifest, dec_hook=_array)
-        manifest = msgspec.json.decode(members[_MANIFEST], type=Manifest, dec_hook=_array)
+        text = members[_MANIFEST]
+        if version < VERSION:
+            fields = msgspec.json.decode(text)
+            text = _encode(fields | released.converted(fields))
+        manifest = msgspec.json.decode(text, type=Manifest, dec_hook=_array)
         return Bundle(
             manifest,
             members[_NETWORK],
@@ -177,7 +190,7 @@ def load_any(path: Path) -> Bundle | TableManifest:
         OSError,
         EOFError,
         RuntimeError,
-        KeyError,
+        LookupError,
         TypeError,
         ValueError,
     ) as error:
@@ -185,19 +198,22 @@ def load_any(path: Path) -> Bundle | TableManifest:
 
 
 def _members(model: Bundle | TableManifest) -> dict[str, bytes]:
-    encode = msgspec.json.Encoder(enc_hook=lambda array: array.tolist()).encode
     if isinstance(model, TableManifest):
-        return {_TABLE: encode(model)}
+        return {_TABLE: _encode(model)}
     window = io.BytesIO()
     np.save(window, model.self_test_g, allow_pickle=False)
     members = {
-        _MANIFEST: encode(model.manifest),
+        _MANIFEST: _encode(model.manifest),
         _NETWORK: model.tflite,
         _SELF_TEST: window.getvalue(),
         _CLASSIFIER: model.classifier_tflite,
         _SHARED: model.shared_npy,
     }
     return {name: data for name, data in members.items() if data}
+
+
+def _encode(value: object) -> bytes:
+    return msgspec.json.encode(value, enc_hook=lambda array: array.tolist())
 
 
 def _array(_: type, values: Any) -> Floats:

@@ -4,11 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from kingpost.edge.alarm import wording
-from kingpost.edge.alarm.votes import HEALTHY, UNLIKE, Vote
 from kingpost.edge.arrays import Floats, Mask
 from kingpost.edge.features.streams import StreamSpec, blank, streams, there
 from kingpost.edge.model.network import INPUT_RANGE, Network
+
+HEALTHY = 0  # its place among the labels
+UNLIKE = "unlike any state I know"
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,8 +34,7 @@ class Known:
     codes: Floats  # states x states
     precision: Floats  # of the codes about those
     inputs: Floats  # states x rows x the values after the derivative
-    typical: Floats  # (with every channel, with one missing) x the squared distance in each
-    furthest: Floats
+    furthest: Floats  # (with every channel, with one missing) x the squared distance in each
 
     def distances(self, answer: Answer, x: Floats, shown: Mask) -> Floats:
         """From the state that the answer names."""
@@ -64,7 +64,7 @@ class Opinion:
     label: str
     damage_index: float  # 1 - p(healthy)
     margin: float  # its log odds
-    vote: Vote
+    least_margin: float  # the same, without the channel that does most for them
     salient: list[int]  # the channels without which the margin falls, the furthest first
 
 
@@ -92,19 +92,18 @@ class Classifier:
             return None
         x = self.spec.standardised(accel_g)
         answer = self.answer(x, usable)
-        state, odds, known = answer.state, answer.margin, self.spec.known
-        typical = False
-        if known:
-            distances = known.distances(answer, x, self.there(usable))
-            missing = int(not usable.all())
-            typical = bool((distances <= known.typical[missing]).all())
-            state = UNLIKE if (distances > known.furthest[missing]).any() else state
+        label, odds, known = self.spec.labels[answer.state], answer.margin, self.spec.known
+        if (
+            known
+            and (known.distances(answer, x, self.there(usable)) > known.furthest[int(not usable.all())]).any()
+        ):
+            label = UNLIKE
         # Each channel is hidden in turn: the alarm believes only what no single sensor could have made.
         without = np.full(usable.sum(), odds)
         if odds > 0 and len(without) > 1:
             others = usable & ~np.eye(len(usable), dtype=bool)[usable]
             without = np.array([self.answer(x, rest).margin for rest in others])
-        label = wording.UNLIKE if state == UNLIKE else self.spec.labels[state]
-        vote = Vote(state, min(odds, float(without.min())), typical)
         salient = np.flatnonzero(usable)[np.argsort(without)[: (without < odds).sum()]]
-        return Opinion(label, (1 + float(np.tanh(odds / 2))) / 2, odds, vote, salient.tolist())
+        return Opinion(
+            label, (1 + float(np.tanh(odds / 2))) / 2, odds, min(odds, float(without.min())), salient.tolist()
+        )

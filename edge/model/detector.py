@@ -5,16 +5,16 @@ from pathlib import Path
 
 import numpy as np
 
-from kingpost.edge.alarm.drift import window_distance
 from kingpost.edge.arrays import Floats, Mask
 from kingpost.edge.features.spec import Features, extract, network_inputs
 from kingpost.edge.features.spectrum import whiten
 from kingpost.edge.model import bundle
-from kingpost.edge.model.classifier import Classifier, Opinion
-from kingpost.edge.model.fusion import highest
+from kingpost.edge.model.classifier import Classifier, Opinion, enough
+from kingpost.edge.model.fusion import HEALTHY_SCORE, held_down, highest
 from kingpost.edge.model.location import Hint
 from kingpost.edge.model.modes import Tracker, near_modes
 from kingpost.edge.model.network import Network, log_errors
+from kingpost.edge.model.presence import Presence
 from kingpost.edge.model.shapes import Change, ShapeMeter
 from kingpost.edge.model.tones import sharpness
 from kingpost.edge.sensors.faults import Fault, FaultKind
@@ -30,19 +30,30 @@ _CLEAR_OF_CUT = 0.35  # of the rate: a lower mode is never sought as high as a f
 
 @dataclass(frozen=True, eq=False)
 class Assessment:
-    score: float | None  # None: no channel was usable
+    score: float | None  # None: most channels were not usable
     shifts: Floats  # one a mode; NaN where it was not seen
     doubts: Floats  # of the shifts, for the channels set aside
     excess: Floats  # one a channel; NaN where it was set aside
     faults: tuple[Fault, ...]
     beside_tone: Mask  # one a mode
     miswired: Mask  # one a channel: set aside for how it relates to the others
-    shape_error: float = np.nan
+    level: float = 0.0  # of shaking: ln(RMS / the baseline's usual), in the median channel
+    vanished: float = np.nan  # these three are as in `alarm.spec.Other`; NaN where they cannot be told
+    shapes: float = np.nan
+    odds: float = np.nan
     opinion: Opinion | None = None
     hint: Hint | None = None
     features: Floats | None = None  # channels x `verdict.FEATURES`
     rms_g: float | None = None  # about the mean, in the usable channel where it is largest
     peak_g: float | None = None  # likewise
+
+
+@dataclass(frozen=True, eq=False)
+class HeldOut:
+    """What makes one of the baseline's own windows as new to the model as a later one will be."""
+
+    member: int  # of the ensemble, which did not learn from it
+    shapes: Change | None  # against shapes that were fitted without it
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,6 +71,7 @@ class Detector:
         self.model_id = model.model_id
         self._network = Network(model.tflite)
         self._tracker = Tracker(self.manifest.features, self.manifest.modes)
+        self._presence = Presence(self.manifest.features, self.manifest.modes, self._tracker.faint)
         self._near_modes = near_modes(self.manifest.features, self.manifest.modes)
         self._sharpest = np.reshape([mode.sharpest for mode in self.manifest.modes], (-1, 2))
         highest_hz = _CLEAR_OF_CUT * self.manifest.features.rate_hz
@@ -69,7 +81,11 @@ class Detector:
         self.classifier = Classifier(spec, model.classifier_tflite) if spec else None
 
     def assess(
-        self, accel_g: Samples, temperature_c: float | None = None, sensed: Sensed = AS_IS
+        self,
+        accel_g: Samples,
+        temperature_c: float | None = None,
+        sensed: Sensed = AS_IS,
+        held_out: HeldOut | None = None,
     ) -> Assessment:
         manifest = self.manifest
         features = extract(manifest.features, accel_g)
@@ -77,42 +93,67 @@ class Detector:
         seen = vitals(manifest.features, accel_g, features.spectrum, sensed)
         checked = self._check_sensors(seen, features, standardised)
         usable, true, faults = checked.usable, checked.true, checked.faults
-        if not usable.any():
-            unseen = np.full(len(manifest.modes), np.nan)
-            nothing = np.full(len(usable), np.nan)
-            return Assessment(
-                None, unseen, unseen, nothing, faults, np.zeros(len(unseen), bool), checked.miswired
-            )
+        if not enough(usable):
+            return self._unusable(faults, checked.miswired)
         if not usable.all() and features.tones.any():  # a tone in any channel is cut from them all
             features = extract(manifest.features, np.where(usable[:, None], accel_g, 0))
             standardised = self.standardised(features)
-        errors = self.log_errors(standardised, usable)
+        errors = self.log_errors(standardised, usable, held_out.member if held_out else None)
         excess = np.where(usable, manifest.fusion.channel_excess(errors), np.nan)
         whitened = whiten(features.spectrum)
         shifts = self._tracker.shifts(whitened, usable)
-        score = manifest.fusion.score(
-            errors, usable, window_distance(manifest.alarm.weather, shifts, temperature_c)
-        )
-        shifts = self._confirmed(shifts, whitened, usable, excess)
+        contrast = float(np.median((seen.contrast / manifest.fading.usual_contrast)[usable]))
+        if self._presence.only_noise(shifts, features.spectrum[usable], contrast):
+            names = tuple(np.array(manifest.channels.used)[usable].tolist())
+            return self._unusable((*faults, Fault(FaultKind.NOISE_ONLY, (), names)), checked.miswired)
+        doubts, believed = self._tracker.doubts(usable), self._below_cut | (not checked.cut_off)
+        beyond_doubt = np.where(believed, shifts - np.clip(shifts, -doubts, doubts), np.nan)
+        shifts = np.where(believed, self._confirmed(shifts, whitened, usable, excess), np.nan)
         excess = manifest.fading.unexplained(excess, seen.contrast)
         if checked.cut_off:  # only the lower modes can still be believed
-            shifts, excess = np.where(self._below_cut, shifts, np.nan), np.full_like(excess, np.nan)
+            excess = np.full_like(excess, np.nan)
+        modal = manifest.distance(beyond_doubt, temperature_c)
+        score = manifest.fusion.score(errors, usable, modal, float(excess[usable].max()))
         sharp = sharpness(manifest.features, manifest.modes, accel_g, usable, shifts)
         beside_tone = np.logical_or(*(sharp > self._sharpest).T)
-        change = self._shapes.measure(accel_g, true) if self._shapes else None
+        change = (
+            held_out.shapes if held_out else self._shapes.measure(accel_g, true) if self._shapes else None
+        )
         opinion = self.classifier.classify(accel_g, true) if self.classifier else None
         peaks_g = np.maximum(accel_g.max(axis=1) - seen.mean_g, seen.mean_g - accel_g.min(axis=1))
+        shapes = odds = np.nan
+        keener = []
+        if self._shapes and change and manifest.usual_shapes:
+            shapes, whole = (
+                manifest.usual_shapes.deviate(change.log_error_beyond_gains),
+                self._shapes.shapes.deviate(change),
+            )
+            keener.append(
+                whole if shapes > HEALTHY_SCORE else held_down(whole)
+            )  # a gain that drifts is no change
+        if opinion and manifest.usual_odds:
+            odds = manifest.usual_odds.deviate(opinion.least_margin)
+            keener.append(manifest.usual_odds.deviate(opinion.margin))
         return Assessment(
-            self._highest(score, change, opinion),
+            highest(score, keener),
             shifts,
-            self._tracker.doubts(usable),
+            doubts,
             excess,
             faults,
             beside_tone,
             checked.miswired,
-            change.log_error_beyond_gains if change else np.nan,
+            float(
+                np.median(
+                    np.log(seen.rms_g / manifest.usual_rms_g, where=usable, out=np.zeros(len(usable)))[usable]
+                )
+            ),
+            self._presence.vanished(shifts, features.tones, contrast, bool(true.all())),
+            shapes,
+            odds,
             opinion,
-            Hint(true, self._shapes.focus @ change.by_band) if self._shapes and change else None,
+            Hint(true, self._shapes.focus @ change.by_band)
+            if self._shapes and change and not held_out
+            else None,
             _summary(seen, excess, features, usable),
             float(seen.rms_g[usable].max()),
             float(peaks_g[usable].max()),
@@ -129,18 +170,15 @@ class Detector:
             network_inputs(self.manifest.features, features, self._near_modes)
         )
 
-    def log_errors(self, standardised: Floats, usable: Mask) -> Floats:
-        return log_errors(
+    def log_errors(self, standardised: Floats, usable: Mask, member: int | None = None) -> Floats:
+        errors = log_errors(
             self._network, self.manifest.features, standardised, self.manifest.scaling.widths, usable
-        ).mean(axis=0)
+        )
+        return errors.mean(axis=0) if member is None else errors[member]
 
-    def _highest(self, score: float, change: Change | None, opinion: Opinion | None) -> float:
-        alarm, scores = self.manifest.alarm, []
-        if self._shapes and change and alarm.shapes:
-            scores.append(self._shapes.shapes.deviate(change))
-        if opinion and alarm.states:
-            scores.append(alarm.states.healthy.deviate(opinion.margin))
-        return highest(score, scores)
+    def _unusable(self, faults: tuple[Fault, ...], miswired: Mask) -> Assessment:
+        unseen, nothing = np.full(len(self.manifest.modes), np.nan), np.full(len(miswired), np.nan)
+        return Assessment(None, unseen, unseen, nothing, faults, np.zeros(len(unseen), bool), miswired)
 
     def _confirmed(self, shifts: Floats, whitened: Floats, usable: Mask, excess: Floats) -> Floats:
         """One sensor that looks stranger than the rest, as on a rattling mount, moves no mode by itself."""

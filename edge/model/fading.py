@@ -16,8 +16,8 @@ class Fading:
     excesses: Floats  # the network's excess error that came with each
 
     @classmethod
-    def none(cls, channels: int) -> "Fading":
-        return cls(np.ones(channels), np.zeros((channels, 1)), np.zeros((channels, 1)))
+    def none(cls, usual_contrast: Floats) -> "Fading":
+        return cls(usual_contrast, *np.zeros((2, len(usual_contrast), 1)))
 
     def unexplained(self, excess: Floats, contrast: Floats) -> Floats:
         """Stronger shaking than the baseline's changes the spectrum as much, so it is allowed the same."""

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from kingpost.edge.alarm.frost import MOST_UNEVEN
 from kingpost.edge.arrays import Floats, Mask
 from kingpost.edge.features.kernel import helper, kernel
 from kingpost.edge.features.spec import FeatureSpec
@@ -22,7 +21,7 @@ _LEAST_MATCH = 0.35  # of the correlation that the baseline has with itself
 _CLEAR_OF_NOISE = 2.5  # standard deviations of the correlation with a featureless spectrum
 # A mode this faint comes and goes. While it is gone, a peak far from its place is some other peak.
 _FAINT, _FAINT_REACH = 7.0, 6.0
-_LONE_RISE = 6.0
+_LONE_RISE, _MOST_UNEVEN = 6.0, 6.0  # frost may move one mode this many times as far as the others
 _LEAST_SHARE = 0.2  # of a mode's template that must lie in usable channels
 
 
@@ -38,6 +37,7 @@ class Mode:
     doubt: Floats  # for each channel: how far the shift can be misread without it
     usual_shift: float = 0.0  # of the template, at the baseline's median frequency
     sharpest: tuple[float, float] = (0, 0)  # a `tones.sharpness` past either of these is a machine's
+    visibility: float = 1.0  # the share of the baseline's windows that showed it
 
 
 def near_modes(spec: FeatureSpec, modes: tuple[Mode, ...]) -> Mask:
@@ -69,8 +69,8 @@ class Tracker:
         self._noise = np.array([np.linalg.norm(mode.template) for mode in modes]) * math.sqrt(
             spec.segment / spec.window
         )
-        faint = [mode.match.sum() for mode in modes] < _FAINT * self._noise
-        self._reach = np.where(faint, _FAINT_REACH, np.inf)
+        self.faint = [mode.match.sum() for mode in modes] < _FAINT * self._noise
+        self._reach = np.where(self.faint, _FAINT_REACH, np.inf)
         self._gaps = 100 * np.diff(np.log([mode.centre_hz for mode in modes]))
 
     def shifts(self, whitened: Floats, usable: Mask) -> Floats:
@@ -91,7 +91,7 @@ class Tracker:
         shifts = np.where(visible, shifts - [mode.usual_shift for mode in self._modes], np.nan)
         if visible.sum() >= 3 and (shifts > _LONE_RISE).any():
             # Damage may lower one mode alone, but nothing lifts one alone.
-            shifts[shifts > _LONE_RISE + MOST_UNEVEN * max(0, np.median(shifts[visible]))] = np.nan
+            shifts[shifts > _LONE_RISE + _MOST_UNEVEN * max(0, np.median(shifts[visible]))] = np.nan
         return shifts
 
     def doubts(self, usable: Mask) -> Floats:

@@ -7,16 +7,16 @@ from collections import deque
 
 import numpy as np
 
+from kingpost.edge.alarm.constants import PERSISTENCE
 from kingpost.edge.arrays import Floats
 
-_WINDOWS = 5
 _LEAST_PERCENT = 0.2
 _LEAST_SHARE, _MOST_SHARE = 0.1, 1.75  # of the shortfall
 
 
 class Shortfall:
     def __init__(self) -> None:
-        self._recent: deque[Floats] = deque(maxlen=_WINDOWS)
+        self._recent: deque[Floats] = deque(maxlen=PERSISTENCE)
 
     def explains(self, shifts: Floats, percent: float) -> bool:
         """Whether skipping could have lowered the modes this far, given how far the count falls short."""

@@ -2,10 +2,9 @@
 
 import dataclasses
 import time
-from collections.abc import Callable
 
-from kingpost.edge.alarm import wording
 from kingpost.edge.causes import Cause
+from kingpost.edge.durations import duration
 from kingpost.edge.outputs import Outputs
 from kingpost.edge.service.learner import Learner
 from kingpost.edge.service.model import Model
@@ -46,8 +45,9 @@ class Gateway:
         self._silences_told: set[str] = set()
         self._logged_state = ""
         self._held = (0.0, 0)  # since when the state has held, and for how many verdicts
-        self._standing = keeper.first_standing(model.baseline_id if model else None)
-        self._baseline_id = model.baseline_id if model else self._standing.baseline_id
+        monitored = keeper.first_standing(None).baseline_id
+        self._baseline_id = model.baseline_id(monitored) if model else monitored
+        self._standing = keeper.first_standing(self._baseline_id or None)
         self._booted_s = 0.0
         self._replayed = False  # then the samples' date is not known
         self._job = self._take_job()
@@ -168,7 +168,7 @@ class Gateway:
             self._keeper.archive.break_off()
             if self._booted_s:
                 way = "forward" if step_s > 0 else "back"
-                self._log("clock", f"the date was set {way} by {wording.duration(abs(step_s))}")
+                self._log("clock", f"the date was set {way} by {duration(abs(step_s))}")
             self._booted_s, self._shown_s = now.booted_s, -status.HEARTBEAT_S
 
     def _take_up_events(self) -> None:
@@ -183,17 +183,17 @@ class Gateway:
         for event in events:
             self._outputs.event(event)
         if any(event.kind == "reset" for event in events):
-            self._keeper.forget()
-            self._keeper.save()
-            self._change_job(lambda job: job.silence(Cause.WAITING, "reset; waiting for the next window"))
-        elif _task(now) != _task(before) or (now.flagged and not self._flagged):
-            self._change_job(lambda job: job.waiting())
+            self._job.flag, self._flagged = None, False  # only the latch: the evidence stays
+            self._note(self._job.silence(Cause.WAITING, "reset; waiting for the next window"))
+        if _task(now) != _task(before) or (now.flagged and not self._flagged):
+            self._change_job()
 
-    def _change_job(self, first: Callable[[Watcher | Learner], Verdict]) -> None:
+    def _change_job(self) -> None:
         self._job.silence(Cause.STOPPED, "")  # so that a learner writes what it holds
+        self._keeper.save()  # and a new watcher recalls every window
         self._job = self._take_job()
         self._flagged, self._judged_s = bool(self._job.flag), time.monotonic()
-        self._note(first(self._job))
+        self._note(self._job.waiting())
 
     def _show(self) -> None:
         """At once if anything but the figures has changed, and otherwise as a heartbeat."""

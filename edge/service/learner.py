@@ -6,6 +6,7 @@ import numpy as np
 
 from kingpost.edge.alarm import wording
 from kingpost.edge.causes import Cause
+from kingpost.edge.durations import duration
 from kingpost.edge.state.keeper import Keeper
 from kingpost.edge.verdict import Verdict
 from kingpost.hw.samples import Block
@@ -55,7 +56,7 @@ class Learner:
             return self._verdict(cause, f"sensor fault: {fault or flat}")
         if not self._write():
             return self._verdict(Cause.DISK, f"no baseline is being kept: the disk {self._keeper.fault}")
-        kept = wording.duration(self._keeper.archive.baseline_bytes / self._unit_bytes)
+        kept = duration(self._keeper.archive.baseline_bytes / self._unit_bytes)
         return self._verdict(
             Cause.LEARNING, wording.join(f"about {kept} of baseline recorded", flat), learning=True
         )

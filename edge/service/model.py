@@ -5,8 +5,8 @@ from pathlib import Path
 
 import numpy as np
 
-from kingpost.edge.alarm.machine import HORIZONS, Alarm
-from kingpost.edge.alarm.spec import Evidence
+from kingpost.edge.alarm.spec import Observation
+from kingpost.edge.alarm.step import Alarm
 from kingpost.edge.model.detector import Detector, load_detector
 from kingpost.edge.resampling import resample
 
@@ -16,20 +16,16 @@ class Model:
     detector: Detector
     data: bytes  # the file, to keep with an alarm's evidence
 
-    @property
-    def baseline_id(self) -> str:
-        return self.detector.manifest.provenance.baseline_id
+    def baseline_id(self, monitored: str = "") -> str:
+        """`monitored` is the gateway's own, which an earlier release may have given the same samples."""
+        made = self.detector.manifest.provenance
+        return monitored if monitored and monitored == made.windows_id else made.baseline_id
 
 
 def load_model(path: Path) -> Model:
     detector = load_detector(path)
     manifest = detector.manifest
     resample(np.zeros((1, 8), np.float32), 1, 8)
-    alarm, modes = Alarm(manifest.alarm), np.zeros(len(manifest.modes))
-    for count in range(HORIZONS[0]):
-        alarm.judge(
-            Evidence(
-                count * manifest.alarm.window_s, modes, np.zeros(len(manifest.channels.used)), None, modes
-            )
-        )
+    alarm = Alarm(manifest.alarm)
+    alarm.step(alarm.start(), Observation(0.0, np.zeros(len(manifest.modes))))
     return Model(detector, path.read_bytes())

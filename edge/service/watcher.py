@@ -2,26 +2,21 @@
 
 import time
 from collections.abc import Iterator
-from typing import Any
 
-import numpy as np
-
-from kingpost.edge.alarm.drift import DAY_S
-from kingpost.edge.alarm.frost import Floor
-from kingpost.edge.alarm.spec import Evidence
-from kingpost.edge.alarm.votes import Vote
 from kingpost.edge.causes import Cause
-from kingpost.edge.monitor import Monitor
+from kingpost.edge.durations import DAY_S
+from kingpost.edge.monitor import Monitor, Remembered
+from kingpost.edge.service import memory
 from kingpost.edge.service.model import Model
 from kingpost.edge.state import clock
 from kingpost.edge.state.keeper import Keeper, row_of
+from kingpost.edge.state.store import RECENT_WINDOWS
 from kingpost.edge.timeline import Moment
 from kingpost.edge.verdict import Verdict
 from kingpost.hw.errors import InputError
 from kingpost.hw.samples import Block, numbered_channels
 
-_ARRAYS = ("shifts", "excess", "doubts")  # of the evidence
-_SEEMS_BRIEF_S, _UNTOLD_OUTAGE_S = 600.0, 10 * DAY_S
+_SEEMS_BRIEF_S, _UNTOLD_OUTAGE_S = 600.0, 30 * DAY_S
 
 
 class Watcher:
@@ -30,17 +25,21 @@ class Watcher:
         self._keeper, self._monitor = keeper, Monitor(model.detector)
         self.window_s = self._spec.window_s
         self._stream: tuple[int, bool] | None = None
-        self._earlier_boot = False
+        self._earlier_boot, self._serial, self._saved = True, 0, 0
         try:
             self._resume()
         except (ValueError, LookupError, TypeError):  # a damaged row costs the memory, never the monitoring
-            self._monitor = Monitor(model.detector)
+            self._monitor, self._serial, self._saved = Monitor(model.detector), 0, 0
             keeper.forget()
-        self._monitor.alarm.latched = flag
+        self.flag = flag
 
     @property
     def flag(self) -> str | None:
-        return self._monitor.alarm.latched
+        return self._monitor.latch.flag
+
+    @flag.setter
+    def flag(self, reason: str | None) -> None:
+        self._monitor.latch.flag = reason
 
     def waiting(self) -> Verdict:
         return self.silence(Cause.WAITING, "waiting for the first window")
@@ -54,40 +53,41 @@ class Watcher:
         for verdict in self._monitor.feed(block):
             if verdict.samples:
                 self._keep(verdict.samples)
-            self._keeper.add(
-                row_of(verdict, self._model_id, clock.now()),
-                self._memory(verdict.evidence) if verdict.evidence else None,
-            )
+            entry = self._entry(verdict.remembered) if verdict.remembered else None
+            self._keeper.add(row_of(verdict, self._model_id, clock.now()), entry)
             yield verdict
 
     def _keep(self, window: Block) -> None:
         self._keeper.attempt(lambda: self._keeper.archive.add_window(window))
 
-    def _memory(self, evidence: Evidence) -> dict[str, Any]:
-        floor = self._monitor.alarm.history.floor
-        return vars(evidence) | {
-            **{name: getattr(evidence, name).tolist() for name in _ARRAYS},
-            "vote": evidence.vote and vars(evidence.vote),
-            "date_s": self._monitor.moment.date_s,
-            "floor": vars(floor) | {"shifts": floor.shifts.tolist()},
-            "boot_id": clock.now().boot_id,
-        }
+    def _entry(self, window: Remembered) -> str:
+        self._serial += 1
+        if self._serial - self._saved >= RECENT_WINDOWS:  # the store keeps no more windows than that
+            self._saved = self._serial
+            text = memory.encode(memory.Checkpoint(self._model_id, self._serial, self._monitor.state))
+            self._keeper.change("alarm", lambda store: store.keep_alarm(text))
+        return memory.encode(
+            memory.Entry(self._serial, window, self._monitor.moment.date_s, clock.now().boot_id)
+        )
 
     def _resume(self) -> None:
-        """Take up the evidence, so that a change across a restart is still seen as sudden."""
-        for item in self._keeper.read(lambda store: store.recall(self._model_id)) or []:
-            self._monitor.moment = Moment(item["age_s"], item["date_s"])
-            self._earlier_boot = item.get("boot_id") not in (None, clock.now().boot_id)
-            floor = item["floor"]  # the one thing that the alarm remembers for longer than its windows
-            self._monitor.alarm.history.floor = Floor(
-                np.array(floor["shifts"]), floor["thawed"], floor["risen_s"]
-            )
-            shifts, excess, doubts = (np.array(item[name]) for name in _ARRAYS)
-            vote = Vote(**item["vote"]) if item.get("vote") else None
-            shape_error = item.get("shape_error", np.nan)
-            self._monitor.alarm.judge(
-                Evidence(item["age_s"], shifts, excess, item["temperature_c"], doubts, shape_error, vote)
-            )
+        """So that a restart changes no verdict."""
+        monitor = self._monitor
+        stored = self._keeper.read(lambda store: (store.alarm(), store.recall(self._model_id)))
+        text, rows = stored or (None, [])
+        entries = [memory.entry_of(row, number) for number, row in enumerate(rows, 1)]
+        saved = memory.checkpoint_of(text) if text and entries else None
+        # After a rollback, the state can be older than the windows that the earlier release has kept since.
+        if saved and saved.model_id == self._model_id and saved.serial <= entries[-1].serial:
+            if saved.state.absorbed.shape != monitor.state.absorbed.shape:
+                raise ValueError("the saved state is another alarm's")
+            monitor.state, self._saved = saved.state, saved.serial
+        for entry in entries:
+            monitor.recall(entry.window, in_state=entry.serial <= self._saved)
+            seen = entry.window.observation
+            monitor.moment = Moment(seen.age_s if seen else monitor.moment.age_s, entry.date_s)
+            self._serial = entry.serial
+            self._earlier_boot = entry.boot_id not in (None, clock.now().boot_id)
 
     def _date(self, _: float) -> float:
         """With no clock chip and no network, a machine that was off for weeks wakes to the date it knew last.
@@ -95,10 +95,13 @@ class Watcher:
         The weather of those weeks would then pass for a sudden change, so such an outage counts as long.
         """
         moment, self._earlier_boot, woke = self._monitor.moment, False, self._earlier_boot
-        if woke and moment.date_s and not clock.date_is_set():
-            seemed_s = clock.now().booted_s - moment.date_s
+        self._monitor.date_is_true = clock.date_is_set() or clock.has_clock_chip()
+        if woke and not clock.date_is_set():
             # A clock chip's battery may be flat.
-            if not clock.has_clock_chip() or seemed_s < _SEEMS_BRIEF_S + self.window_s:
+            seems_brief = (
+                moment.date_s and clock.now().booted_s - moment.date_s < _SEEMS_BRIEF_S + self.window_s
+            )
+            if seems_brief or not clock.has_clock_chip():
                 self._monitor.moment = Moment(moment.age_s + _UNTOLD_OUTAGE_S, moment.date_s)
         return time.time()
 

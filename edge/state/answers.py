@@ -24,8 +24,6 @@ def answer(folder: Path, kind: Kind, name: str, reason: str, lasts_s: float | No
             if kind == "resume" and not before.relearning:
                 raise InputError(f"{folder}: no model has been set aside for a new baseline")
             store.log(Event(kind, before.baseline_id, reason, name, lasts_s))
-            if kind == "reset":
-                store.forget()
         deadline = time.monotonic() + _TAKEN_UP_S
         while (now := status.read(folder)) and now.fresh().running and time.monotonic() < deadline:
             if now.event_id > before.event_id:

@@ -4,9 +4,9 @@ import itertools
 import shutil
 from pathlib import Path
 
-from kingpost.edge.alarm import history
 from kingpost.edge.files import sync_folder, write_atomically
 from kingpost.edge.state.segments import Segments, number
+from kingpost.edge.state.store import RECENT_WINDOWS
 from kingpost.hw.recordings.recording import BLOCK_VALUES
 from kingpost.hw.samples import Block
 
@@ -16,7 +16,7 @@ STORE_SHARE, _ALARMS_SHARE, _BASELINES_SHARE, _MARGIN_SHARE = 0.25, 0.15, 0.5, 0
 
 _SEGMENT_SHARE, _MOST_SEGMENT_BYTES = 0.005, 16_000_000
 _SEGMENT_WINDOWS = 27
-_EVIDENCE_WINDOWS = history.LENGTH + _SEGMENT_WINDOWS  # so that whole segments hold all that the alarm saw
+_EVIDENCE_WINDOWS = RECENT_WINDOWS + _SEGMENT_WINDOWS  # so that whole segments hold that many
 _FREE_SHARE, _MOST_FREE_BYTES = 0.05, 1_000_000_000  # of the disk, left for the system and for an upgrade
 _HEADERS_BYTES = 50_000
 _AGAIN = "-again"

@@ -9,19 +9,18 @@ import time
 from collections import deque
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import msgspec
 import numpy as np
 
-from kingpost.edge.alarm import history
 from kingpost.edge.files import write_atomically
 from kingpost.edge.state import status
 from kingpost.edge.state.archive import MODEL, STORE_SHARE, Archive
 from kingpost.edge.state.clock import Stamp
 from kingpost.edge.state.events import Event
 from kingpost.edge.state.standing import Standing, standing
-from kingpost.edge.state.store import NAME, Row, Store
+from kingpost.edge.state.store import NAME, RECENT_WINDOWS, Row, Store
 from kingpost.edge.verdict import Verdict
 from kingpost.hw.errors import InputError
 
@@ -60,7 +59,7 @@ class Keeper:
         self.archive = Archive(folder, cap_bytes)
         self.unsaved_events: deque[Event] = deque(maxlen=_MOST_UNSAVED)
         self._rows: deque[Row] = deque(maxlen=_MOST_UNSAVED)
-        self._evidence: deque[dict[str, Any]] = deque(maxlen=history.LENGTH)
+        self._evidence: deque[str] = deque(maxlen=RECENT_WINDOWS)
         self._changes: dict[str, Callable[[Store], None]] = {}
         self._model_id = ""
         self._fault, self._failed_s = "", -_FAULT_LINGERS_S
@@ -115,7 +114,7 @@ class Keeper:
         self.unsaved_events.append(event)
         return self.save()
 
-    def add(self, row: Row, evidence: dict[str, Any] | None) -> None:
+    def add(self, row: Row, evidence: str | None) -> None:
         self._rows.append(row)
         if evidence:
             self._model_id = row.model_id
@@ -170,7 +169,7 @@ class Keeper:
             for event in self.unsaved_events:
                 store.log(event)
             store.add_windows(self._rows)
-            store.remember(self._model_id, self._evidence, history.LENGTH)
+            store.remember(self._model_id, self._evidence)
             store.prune(self._store_bytes)
         return True
 

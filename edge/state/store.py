@@ -14,6 +14,7 @@ from kingpost.edge.state.events import ROUTINE, Event, Kind
 
 NAME = "store.sqlite"
 MOST_ROUTINE_EVENTS = 100_000
+RECENT_WINDOWS = 243  # that are kept for a restart, and as the evidence of an alarm
 
 # The steps to version 1, 2, ... Add tables, indices and columns that may be null; change nothing.
 _STEPS = (
@@ -214,18 +215,29 @@ class Store:
                 self.prune(most_bytes)
             self._db.execute("VACUUM")
 
-    def remember(self, model_id: str, evidence: Sequence[dict[str, Any]], keep: int) -> None:
-        """The alarm's memory of its latest windows."""
-        rows = [(model_id, json.dumps(item)) for item in evidence]
-        self._db.executemany("INSERT INTO evidence (model_id, json) VALUES (?, ?)", rows)
-        self._db.execute("DELETE FROM evidence WHERE id <= (SELECT max(id) FROM evidence) - ?", (keep,))
+    def remember(self, model_id: str, entries: Sequence[str]) -> None:
+        """What the latest windows left in the monitor, each as JSON."""
+        self._db.executemany(
+            "INSERT INTO evidence (model_id, json) VALUES (?, ?)", ((model_id, e) for e in entries)
+        )
+        self._db.execute(
+            "DELETE FROM evidence WHERE id <= (SELECT max(id) FROM evidence) - ?", (RECENT_WINDOWS,)
+        )
 
-    def recall(self, model_id: str) -> list[dict[str, Any]]:
+    def recall(self, model_id: str) -> list[str]:
         rows = self._db.execute("SELECT json FROM evidence WHERE model_id = ? ORDER BY id", (model_id,))
-        return [json.loads(text) for (text,) in rows]
+        return [text for (text,) in rows]
+
+    def keep_alarm(self, text: str) -> None:
+        self._db.execute("REPLACE INTO notes VALUES ('alarm', ?)", (text,))
+
+    def alarm(self) -> str | None:
+        """The alarm's whole state as JSON, as it was last kept."""
+        return self._one("SELECT max(json) FROM notes WHERE key = 'alarm'")
 
     def forget(self) -> None:
         self._db.execute("DELETE FROM evidence")
+        self._db.execute("DELETE FROM notes WHERE key = 'alarm'")
 
     def note(self, key: str, default: Any = None) -> Any:
         text = self._one("SELECT max(json) FROM notes WHERE key = ?", key)

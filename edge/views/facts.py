@@ -2,8 +2,7 @@
 
 from dataclasses import dataclass
 
-from kingpost.edge.alarm.drift import DAY_S
-from kingpost.edge.alarm.wording import duration
+from kingpost.edge.durations import DAY_S, duration
 from kingpost.edge.model.commissioning import Classes, Commissioning, Detection, FollowedMode
 
 Fact = tuple[str, str]  # a topic, and what is said of it
@@ -38,6 +37,8 @@ def _conditions(found: Commissioning) -> list[Fact]:
     range_c, step = found.temperature_range_c, found.window_s
     covered = "{:.0f} to {:.0f} C".format(*range_c) if range_c else "no temperatures"
     pieces = f"windows of {step:g} s" if found.vibration else f"rows, usually {duration(step)} apart"
+    if found.vibration and 2 * found.windows * step < found.baseline_s:
+        pieces += f" ({duration(found.windows * step)} in all)"
     facts = [("Baseline", f"{duration(found.baseline_s)}, {found.windows} {pieces}, {covered}")]
     if sensed := found.vibration:
         band = "band {:.3g} to {:.3g} Hz".format(*sensed.band_hz)
@@ -82,7 +83,7 @@ def _accuracy(classes: Classes) -> Fact:
     if classes.zero_shot:
         return "Zero-shot", (
             f"{held_out.accuracy:.0%} of held-out healthy windows are labelled healthy. "
-            "It has seen no damage of this structure, so its labels can raise only `watch`"
+            "It has seen no damage of this structure, so its other labels are guesses"
         )
     return "States", (
         f"{held_out.accuracy:.1%} right of {held_out.windows} held-out windows. "

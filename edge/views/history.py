@@ -6,13 +6,13 @@ import numpy as np
 
 from kingpost.edge.arrays import Floats
 from kingpost.edge.model.bundle import AnyManifest
+from kingpost.edge.model.fusion import HEALTHY_SCORE
 from kingpost.edge.state.clock import in_utc
 from kingpost.edge.state.events import Event
 from kingpost.edge.views.charts import ACCENT, INK, PALE, STATE_COLOURS, along_time, chart, legend
 from kingpost.edge.views.page import Figure, Section
 from kingpost.edge.views.period import Period
 
-_HEALTHY_SCORE = 3.0  # standard deviations
 _MOST_POINTS, _MOST_EVENTS = 400, 200
 
 
@@ -39,7 +39,7 @@ def states(period: Period) -> Section:
         x = along_time(axes, times_s, period.span_s, period.dated)
         axes.fill_between(x, lows, highs, color=ACCENT, alpha=0.2, linewidth=0)
         axes.plot(x, medians, ".-", color=ACCENT, markersize=2, label="score")
-        axes.axhline(_HEALTHY_SCORE, color=INK, linestyle="--", label="threshold of a healthy window")
+        axes.axhline(HEALTHY_SCORE, color=INK, linestyle="--", label="threshold of a healthy window")
         axes.set_ylabel("score")
         legend(axes)
     shares = [f"{state} {100 * period.share(state):.3g} %" for state in STATE_COLOURS if period.share(state)]

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from kingpost.edge.alarm.constants import PERSISTENCE
 from kingpost.edge.arrays import Floats, Indices
 from kingpost.edge.causes import Cause
 from kingpost.edge.model.bundle import AnyManifest
@@ -14,7 +15,7 @@ from kingpost.edge.state.status import STATES
 from kingpost.edge.state.store import Row
 from kingpost.edge.verdict import FEATURES
 
-LATEST = 9  # windows that stand for "now": the alarm's shortest horizon
+LATEST = PERSISTENCE  # windows that stand for "now"
 BINS = 300
 
 

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from kingpost.edge.alarm.wording import duration
 from kingpost.edge.arrays import Floats
 from kingpost.edge.check import signal
+from kingpost.edge.durations import duration
 from kingpost.edge.state.clock import in_utc
 from kingpost.edge.views.charts import ACCENT, INK, along_time, chart
 from kingpost.edge.views.page import Figure, Page, Section

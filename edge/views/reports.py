@@ -5,7 +5,6 @@ from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
-from kingpost.edge.alarm.history import LENGTH
 from kingpost.edge.arrays import Floats
 from kingpost.edge.model import bundle
 from kingpost.edge.model.bundle import AnyManifest, Manifest
@@ -14,7 +13,7 @@ from kingpost.edge.state.archive import MODEL, RING
 from kingpost.edge.state.events import ROUTINE, Event
 from kingpost.edge.state.keeper import row_of
 from kingpost.edge.state.segments import number
-from kingpost.edge.state.store import Row
+from kingpost.edge.state.store import RECENT_WINDOWS, Row
 from kingpost.edge.verdict import Verdict
 from kingpost.edge.views import comparison, history, sentences
 from kingpost.edge.views.page import Page, Section
@@ -102,7 +101,7 @@ def of_alarm(folder: Path, serial: int | None) -> Page:
         evidence = folder / (alarm.evidence or "")
         model, at_s = bundle.load(evidence / MODEL), alarm.stamp.time_s
         window_s = model.manifest.features.window_s
-        rows = store.windows(at_s - LENGTH * window_s, at_s + _AFTER_ALARM * window_s)
+        rows = store.windows(at_s - RECENT_WINDOWS * window_s, at_s + _AFTER_ALARM * window_s)
         found = period(rows, model.manifest, model.model_id, dated=True)
     title = f"{visit.current_status(folder).name or 'The gateway'}: the alarm of {clock.in_utc(at_s)}"
     since = [event for event in events if (event.id or 0) >= (alarm.id or 0)]

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from kingpost.edge.alarm.wording import duration
+from kingpost.edge.durations import duration
 from kingpost.edge.state.clock import in_utc
 from kingpost.edge.state.status import Status
 from kingpost.edge.state.store import Row
@@ -49,7 +49,7 @@ def present(now: Headline) -> str:
 def of_period(period: Period, end: Headline) -> str:
     state, parts = end.state, [present(end)]
     if state in ("normal", "watch") and np.isfinite(period.score).sum() < LATEST:
-        parts.insert(0, f"This is too short to judge by: a flag takes at least {LATEST} windows.")
+        parts.insert(0, f"This is too short to judge by: the alarm looks at {LATEST} windows or more.")
     if period.flagged:
         at_s = period.flagged.stamp.time_s
         when = f"on {in_utc(at_s)[:16]} UTC" if period.dated else f"{duration(at_s)} into the recordings"

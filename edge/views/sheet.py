@@ -1,6 +1,6 @@
 """A model's commissioning sheet: what it has learnt, and what it can promise."""
 
-from kingpost.edge.alarm.wording import duration
+from kingpost.edge.durations import duration
 from kingpost.edge.model.bundle import AnyManifest, Manifest
 from kingpost.edge.state.clock import in_utc
 from kingpost.edge.views import comparison
@@ -28,13 +28,12 @@ def of_model(manifest: AnyManifest, name: str) -> Page:
         if alarm.dates_s
         else "The recordings are not dated. "
     )
-    thermal = alarm.weather.thermal
     weather = (
-        "It has seen {:.0f} to {:.0f} °C.".format(*thermal.seen_c)
-        if thermal
-        else "It has no correction for temperature."
+        "It has seen {:.0f} to {:.0f} °C.".format(*alarm.seen_c)
+        if alarm.seen_c
+        else "The baseline had no thermometer."
     )
-    sentence = f"This model knows the healthy structure from {duration(alarm.span_s)} of its vibration."
+    sentence = f"This model knows the healthy structure from a baseline that spans {duration(alarm.span_s)}."
     if alarm.provisional:
         sentence += " It has not seen a whole year's weather, so it will miss small, slow changes."
     figures = (_shapes(sensed) if sensed else []) + _against_temperature(manifest)
@@ -84,7 +83,7 @@ def _shapes(manifest: Manifest) -> list[Figure]:
 
 def _against_temperature(manifest: AnyManifest) -> list[Figure]:
     figures: list[Figure] = []
-    thermal, frequencies_hz = manifest.alarm.weather.thermal, manifest.alarm.labels.frequencies_hz
+    thermal, frequencies_hz = manifest.distance.thermal, manifest.alarm.labels.frequencies_hz
     if thermal and frequencies_hz.size:
         with chart(figures, "What it expects of each mode at each temperature.", 3) as axes:
             axes.plot(thermal.knots_c, thermal.shifts, label=[f"{hz:.3g} Hz" for hz in frequencies_hz])

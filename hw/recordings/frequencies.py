@@ -14,7 +14,7 @@ from kingpost.hw.samples import BELIEVABLE_C
 
 Values = NDArray[np.float64]
 
-MOST_MODES, MOST_ROWS = 64, 5_000_000
+MOST_MODES, MOST_ROWS = 32, 5_000_000
 
 _MOST_SHARED_TIMES = 0.1  # of the rows. A logger on local time repeats an hour each autumn
 

@@ -113,7 +113,7 @@ def _self_test(arguments: Arguments) -> None:
     from kingpost.edge.service import process  # noqa: F401 (that it imports is part of the test)
 
     model = _parts(arguments)[2]
-    baseline_id = model.baseline_id if model else None
+    baseline_id = model.baseline_id() if model else None
     passed = f"Passed, with {f'the model of baseline {baseline_id}' if model else 'no model'}."
     print(json.dumps({"baseline_id": baseline_id}) if arguments.json else passed)
 

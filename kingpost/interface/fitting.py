@@ -5,12 +5,14 @@ import math
 from collections.abc import Sequence
 from typing import Any, Literal, Unpack, get_args
 
+from kingpost.edge.causes import Cause
 from kingpost.edge.model.bundle import Bundle, Method, TableManifest
 from kingpost.edge.workers import all_cores
 from kingpost.hw.errors import (
     EPOCHS,
     EXTEND,
     FREQUENCIES,
+    KNOWN_CHANGE,
     LABELS,
     METHOD,
     ORDER,
@@ -36,6 +38,7 @@ def fit(
     frequencies: Inputs = (),
     labels: "Labels | None" = None,
     extend: Model | AnyPath | None = None,
+    known_change: bool = False,
     transfer_from: Model | AnyPath | None = None,
     window_s: float | None = None,
     positions_m: Sequence[float] | None = None,
@@ -58,6 +61,7 @@ def fit(
 
     The rest are optional:
         extend: a model whose baseline and settings are kept, with the new data added.
+        known_change: extend even if the model flags the new data, since the change is known to be harmless.
         transfer_from: another structure's classifier, to start from.
         window_s: the time that one verdict covers. By default it follows from the rate and the modes.
         positions_m: each channel's distance along the structure.
@@ -81,8 +85,18 @@ def fit(
     asked.check()
     earlier, source = (m if m is None or isinstance(m, Model) else load(m) for m in (extend, transfer_from))
     if earlier and earlier.takes_tables != bool(tables):
-        kind = "tables of frequencies" if earlier.takes_tables else "recordings"
-        raise InputError(f"{earlier.name}: was trained on {kind}, so only those can extend it")
+        kind, how = (
+            ("tables of frequencies", ("; give them with ", FREQUENCIES))
+            if earlier.takes_tables
+            else ("recordings", ())
+        )
+        raise InputError(f"{earlier.name}: was trained on {kind}, so only those can extend it", *how)
+    if earlier:
+        from kingpost.train.provenance import check_extensible
+
+        check_extensible(earlier.manifest, earlier.name)
+    if earlier and not known_change:
+        _check_unchanged(earlier, tables or data, options)
     if tables:
         return Model(_of_tables(reading.tables(tables, options), asked, earlier))
     require("tensorflow", "scipy", "tqdm")
@@ -174,6 +188,34 @@ class _Asked:
         }
 
 
+def _check_unchanged(model: Model, data: Inputs, options: ReadOptions) -> None:
+    """A baseline that held damage would make it normal for good."""
+    known = {file.path: file.size for file in model.manifest.files}
+    found = (reading.tables if model.takes_tables else reading.recordings)(data, options)
+    new = [
+        item
+        for item in found
+        if not item.given or known.get(str(item.path.resolve())) != item.path.stat().st_size
+    ]
+    new = sorted(new, key=lambda item: item.started_s or 0) if all(item.started_s for item in new) else new
+    # A fall that came before the recordings began may be too old to flag, yet it shows in most of them.
+    balance, changed = 0, None
+    for verdict in model.verdicts(new) if new else ():
+        if verdict.state == "damage":
+            balance, changed = 1, verdict
+            break
+        if verdict.cause == Cause.FREQUENCY_SHIFT:
+            balance, changed = balance + 1, verdict
+        elif verdict.state != "unknown":
+            balance -= 1
+    if changed and balance > 0:
+        raise InputError(
+            f"{changed.file}: holds a change ({changed.reason}), which a longer baseline would learn as "
+            "healthy. Inspect first; if the change is known to be harmless, give ",
+            KNOWN_CHANGE,
+        )
+
+
 def _transferable(source: Model) -> Bundle:
     if not (isinstance(source.contents, Bundle) and source.contents.shared_npy):
         raise InputError(
@@ -190,7 +232,7 @@ def _of_tables(tables: list[Frequencies], asked: _Asked, earlier: Model | None) 
     if earlier:
         budget, files = (
             earlier.manifest.alarm.false_alarms_per_year,
-            provenance.still_there(earlier.manifest, earlier.name),
+            earlier.manifest.files,
         )
         tables = [*(reading.read_frequencies(file.path, channels=file.channels) for file in files), *tables]
     return train_on_tables(tables, float(asked.false_alarms_per_year or budget), provenance.of_tables(tables))
@@ -215,7 +257,7 @@ def _of_recordings(
     labelled, channels = provenance.with_every_channel(labelled)
     settings = pipeline.Settings()
     if earlier and isinstance(earlier.contents, Bundle):
-        recordings, settings = provenance.reopened(earlier.contents.manifest, earlier.name)
+        recordings, settings = provenance.reopened(earlier.contents.manifest)
         labelled = {HEALTHY_LABEL: recordings + labelled[HEALTHY_LABEL]}
     labelled = {label: provenance.each_once(recordings) for label, recordings in labelled.items()}
     files = provenance.of_recordings([item for recordings in labelled.values() for item in recordings])

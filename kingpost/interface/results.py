@@ -3,7 +3,7 @@
 from collections import Counter
 from typing import Any
 
-from kingpost.edge.alarm.wording import duration
+from kingpost.edge.durations import duration
 from kingpost.edge.state.clock import in_utc
 from kingpost.edge.state.events import printable
 from kingpost.edge.state.status import STATES

@@ -6,7 +6,7 @@ import math
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Unpack
 
-from kingpost.edge.alarm.drift import DAY_S
+from kingpost.edge.durations import DAY_S
 from kingpost.edge.model.bundle import TableManifest
 from kingpost.edge.model.detector import Detector
 from kingpost.edge.monitor import Monitor
@@ -57,7 +57,7 @@ class Scorer:
             for number, verdict in found:
                 unscored.pop(number, None)
                 if not self._latch:
-                    monitor.alarm.latched = None
+                    monitor.latch.flag = None
                 yield verdict
         if unscored:
             names = ", ".join(map(str, unscored.values()))
@@ -68,7 +68,7 @@ class Scorer:
 
     def copy(self) -> "Scorer":
         """One that goes its own way from here, as to try a change that the structure did not have."""
-        spec = self._monitor.alarm.spec
+        monitor = self._monitor
         model = self._judge.manifest if isinstance(self._judge, Detector) else self._judge
-        fixed = (self._judge, model, spec, spec.weather, self._monitor.alarm.history.scatter)
+        fixed = (self._judge, model, model.alarm, monitor.alarm, monitor.state)
         return copy.deepcopy(self, {id(part): part for part in fixed})

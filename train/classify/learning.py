@@ -8,9 +8,9 @@ import numpy as np
 from scipy.special import log_softmax
 
 from kingpost.convert.quantize import quiet
-from kingpost.edge.alarm.votes import HEALTHY
 from kingpost.edge.arrays import Floats, Indices, Mask
 from kingpost.edge.features.streams import MAP_WIDTH, blank
+from kingpost.edge.model.classifier import HEALTHY
 from kingpost.train.classify.networks import Layout
 
 with quiet():

@@ -1,24 +1,22 @@
-"""From held-out windows, through the quantized network: what is unlike every state, and what may alarm."""
+"""From held-out windows, through the quantized network: what is unlike every state, and what is usual."""
 
 import dataclasses
 
 import numpy as np
 from scipy.stats import chi2
 
-from kingpost.edge.alarm.spec import States, Wander
-from kingpost.edge.alarm.votes import HEALTHY
 from kingpost.edge.arrays import Floats, Mask
 from kingpost.edge.model.classifier import Classifier, Known
+from kingpost.edge.model.distance import Usual
 from kingpost.train.classify.learning import Inputs
 from kingpost.train.data.examples import Examples
-from kingpost.train.fit.calibrate import wander
+from kingpost.train.fit.distance import usual_of
 
-_TYPICAL, _RARE = (0.95, 2.0), (0.995, 3.0)  # a quantile, and standard deviations
+_RARE = (0.995, 3.0)  # a quantile, and standard deviations
 _LEEWAY = 2.0  # other traffic takes a known state well past its held-out windows
 _DOUBT = 30  # windows
 _LEAST_VARIANCE = 0.01  # of a code: int8's own steps
 _LEAST_NOISE = 0.3  # of a margin: int8 can make a few windows' margins equal
-_KEPT_UP = 0.5  # of a state's usual margin
 
 
 def fit_known(classifier: Classifier, learnt: Inputs, held_out: Examples, x: Floats) -> Known:
@@ -28,9 +26,7 @@ def fit_known(classifier: Classifier, learnt: Inputs, held_out: Examples, x: Flo
     codes = np.array([answer.code for answer in map(classifier.answer, x, held_out.usable)])
     centres = np.array([codes[held_out.states == state].mean(axis=0) for state in states])
     means = [learnt.x[learnt.states == state, :, -width:].mean(axis=0, dtype=float) for state in states]
-    known = Known(
-        centres, _precision(codes - centres[held_out.states]), np.round(means, 1), np.empty(0), np.empty(0)
-    )
+    known = Known(centres, _precision(codes - centres[held_out.states]), np.round(means, 1), np.empty(0))
 
     def distances(masks: Mask) -> Floats:
         return np.array(
@@ -44,28 +40,15 @@ def fit_known(classifier: Classifier, learnt: Inputs, held_out: Examples, x: Flo
     fewer = held_out.usable & (np.arange(len(x))[:, None] % channels != np.arange(channels))
     both = distances(held_out.usable), distances(np.where(fewer.any(axis=1)[:, None], fewer, held_out.usable))
     # Few windows understate the scatter of the codes, which is measured on those very windows.
-    least = [[chi2.ppf(share, len(states) - 1) * (1 + _DOUBT / len(x)), 0] for share, _ in (_TYPICAL, _RARE)]
-    typical, furthest = (
-        np.maximum.accumulate([_beyond(each, *rarity).clip(floor) for each in both])
-        for rarity, floor in zip((_TYPICAL, _RARE), least, strict=True)
-    )
-    return dataclasses.replace(known, typical=typical, furthest=_LEEWAY * furthest)
+    least = [chi2.ppf(_RARE[0], len(states) - 1) * (1 + _DOUBT / len(x)), 0]
+    furthest = np.maximum.accumulate([_beyond(each, *_RARE).clip(least) for each in both])
+    return dataclasses.replace(known, furthest=_LEEWAY * furthest)
 
 
-def fit_states(classifier: Classifier, learnt: Examples, held_out: Examples, x: Floats) -> States:
-    margins = np.array([answer.margin for answer in map(classifier.answer, x, held_out.usable)])
-    healthy = wander(margins[held_out.healthy], held_out.time_s[held_out.healthy])
-    states = range(len(classifier.spec.labels))
-    least = None
-    if (held_out.states != HEALTHY).any():
-        least = tuple(max(0.0, _KEPT_UP * float(np.median(margins[held_out.states == s]))) for s in states)
-    celsius = learnt.temperature_c[learnt.healthy & np.isfinite(learnt.temperature_c)]
-    return States(
-        classifier.spec.labels,
-        Wander(healthy.centre, max(healthy.noise, _LEAST_NOISE), healthy.slow),
-        least,
-        (float(celsius.min()), float(celsius.max())) if celsius.size else None,
-    )
+def usual_odds(classifier: Classifier, held_out: Examples, x: Floats) -> Usual:
+    """Of the held-out healthy windows' margins."""
+    answers = map(classifier.answer, x[held_out.healthy], held_out.usable[held_out.healthy])
+    return usual_of(np.array([answer.margin for answer in answers]), _LEAST_NOISE)
 
 
 def _precision(apart: Floats) -> Floats:

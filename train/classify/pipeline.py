@@ -78,7 +78,6 @@ def train_classifier(
         known=limits.fit_known(classifier, lessons, held_out, tests.x) if layout.states else None,
         self_test_logits=classifier.network(spec.standardised(base.self_test_g)),
     )
-    states = limits.fit_states(classifier, learnt, held_out, tests.x)
     classes = Classes(
         labels,
         float(layout.spec.order),
@@ -93,7 +92,7 @@ def train_classifier(
     assert manifest.commissioning
     manifest = dataclasses.replace(
         manifest,
-        alarm=dataclasses.replace(manifest.alarm, states=states),
+        usual_odds=limits.usual_odds(classifier, held_out, tests.x),
         classifier=spec,
         commissioning=dataclasses.replace(manifest.commissioning, classifier=classes),
     )

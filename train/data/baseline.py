@@ -15,7 +15,7 @@ from kingpost.edge.sensors.quality import Sensed, Vitals, vitals
 from kingpost.edge.windows import Window, Windower
 from kingpost.edge.workers import spread
 from kingpost.hw.recordings import Recording
-from kingpost.hw.samples import Samples
+from kingpost.hw.samples import Block, Samples
 
 _MOST_WINDOWS, _MOST_STORED_VALUES = 16_000, 1 << 25
 _BURST = 27  # a long baseline is thinned in bursts of consecutive windows, so their wander is still seen
@@ -36,7 +36,8 @@ class Baseline:
     straddling: Mask  # made of its neighbours' halves, so never used to judge the model
     raw: list[Samples | None]  # samples are kept for only some windows
     dated: bool
-    digest: str
+    digest: str  # of the windows
+    samples_id: str  # a digest of every sample read, whatever the window and the channels
 
     def __len__(self) -> int:
         return len(self.time_s)
@@ -56,6 +57,7 @@ class Baseline:
             [samples for samples, kept in zip(self.raw, keep, strict=True) if kept],
             self.dated,
             self.digest,
+            self.samples_id,
         )
 
 
@@ -84,14 +86,24 @@ def read_baseline(
     count = len(channels.used)
     most = min(_MOST_WINDOWS, max(16 * _BURST, _MOST_STORED_VALUES // (count * (spec.last_bin + 12 * count))))
     most_raw = min(_MOST_RAW, max(4, _MOST_RAW_VALUES // (count * spec.window)))
-    digest = hashlib.sha256()
+    digest, of_samples = hashlib.sha256(), hashlib.sha256()
     kept: list[_Measured] = []
     raw: dict[int, Samples] = {}
     stride = raw_stride = 1
 
+    def digested(recording: Recording) -> Recording:
+        def blocks() -> Iterator[Block]:
+            for block in recording.blocks():
+                of_samples.update(np.ascontiguousarray(block.accel_g).data)
+                yield block
+
+        return dataclasses.replace(recording, blocks=blocks)
+
     def wanted() -> Iterator[tuple[tuple[int, float, Window, bool], tuple[Samples, Sensed]]]:
         previous = None
-        for number, (_, time_s, window) in enumerate(windows_of(recordings, channels, spec)):
+        for number, (_, time_s, window) in enumerate(
+            windows_of(list(map(digested, recordings)), channels, spec)
+        ):
             digest.update(window.accel_g.data)
             progress()
             if number < _STRADDLED and previous is not None and window.start_s == previous.end_s:
@@ -129,6 +141,7 @@ def read_baseline(
         [None if item.straddling else raw.get(item.number) for item in kept],
         _dated(recordings),
         digest.hexdigest()[:16],
+        of_samples.hexdigest()[:16],
     )
 
 

@@ -7,9 +7,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from kingpost.edge.alarm.votes import HEALTHY
 from kingpost.edge.arrays import Floats, Indices, Mask
-from kingpost.edge.model.classifier import enough
+from kingpost.edge.model.classifier import HEALTHY, enough
 from kingpost.edge.model.detector import Detector
 from kingpost.edge.sensors.quality import Sensed
 from kingpost.edge.windows import Window

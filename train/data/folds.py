@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from kingpost.edge.alarm.drift import DAY_S
 from kingpost.edge.arrays import Floats, Indices
+from kingpost.edge.durations import DAY_S
 
 FOLDS = 4
 

@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Iterator
 from pathlib import Path
 
-from kingpost.edge.alarm.wording import UNLIKE
+from kingpost.edge.model.classifier import UNLIKE
 from kingpost.hw.errors import LABELS, InputError
 from kingpost.hw.recordings import Recording, files_named
 from kingpost.hw.recordings.text.rows import text_chunks

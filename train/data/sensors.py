@@ -6,7 +6,7 @@ from collections import Counter
 import numpy as np
 
 from kingpost.edge.arrays import Floats, Mask
-from kingpost.edge.features.spec import FeatureSpec, extract
+from kingpost.edge.features.spec import FeatureSpec, window_spectrum
 from kingpost.edge.sensors.quality import (
     LEAST_SPIKE,
     LEAST_STUCK,
@@ -52,11 +52,15 @@ def fit_limits(spec: FeatureSpec, seen: Vitals) -> Limits:
 
 
 def _least_contrast(spec: FeatureSpec, low: Floats) -> Floats:
-    """In a window of few segments, noise alone has nearly as much contrast as resonances do."""
+    """Well under the baseline's quiet windows, and near that of noise.
+
+    In a window of few segments, noise alone has nearly as much contrast as resonances do.
+    """
+    rng = np.random.default_rng(0)
     if spec.window > _FEW_SEGMENTS * spec.segment:
-        return _FLATTER * low
-    noise = np.random.default_rng(0).standard_normal((_NOISE_WINDOWS, spec.window))
-    of_noise = contrast(spec, extract(spec, noise).spectrum)
+        of_noise = contrast(spec, window_spectrum(spec, rng.standard_normal((_FEW_SEGMENTS, spec.window))))
+        return np.minimum(_FLATTER * low, np.median(of_noise) * _CLEAR_OF_NOISE**2)
+    of_noise = contrast(spec, window_spectrum(spec, rng.standard_normal((_NOISE_WINDOWS, spec.window))))
     separable = low > _CLEAR_OF_NOISE * np.median(of_noise)
     return np.maximum(_FLATTER * low, separable * np.minimum(of_noise.max(), low / _CLEAR_OF_NOISE**0.5))
 

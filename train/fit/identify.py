@@ -13,16 +13,16 @@ from scipy.ndimage import gaussian_filter1d, maximum_filter1d
 from scipy.optimize import least_squares
 from scipy.signal import find_peaks, peak_widths
 
-from kingpost.edge.alarm.distance import medians
-from kingpost.edge.alarm.drift import HOUR_S
-from kingpost.edge.alarm.machine import HORIZONS
+from kingpost.edge.alarm.constants import PERSISTENCE
 from kingpost.edge.arrays import Floats, Indices, Mask
+from kingpost.edge.durations import HOUR_S
 from kingpost.edge.features.spec import FeatureSpec
 from kingpost.edge.features.spectrum import WHITENING_BINS, whiten
 from kingpost.edge.features.transforms import Transforms, whole_transform
 from kingpost.edge.model.modes import SHIFTS, Mode, Tracker
 from kingpost.edge.model.tones import sharpness
 from kingpost.train.data.baseline import Baseline
+from kingpost.train.fit.alarm import median
 
 MOST_MODES = 12
 
@@ -93,7 +93,11 @@ def identify(
         usual = float(np.nanmedian(column))
         frequency_hz = modes[j].frequency_hz * np.exp((usual - np.nanmedian(column[alike])) / 100)
         modes[j] = dataclasses.replace(
-            modes[j], frequency_hz=float(frequency_hz), usual_shift=usual, doubt=doubts[j].round(3)
+            modes[j],
+            frequency_hz=float(frequency_hz),
+            usual_shift=usual,
+            doubt=doubts[j].round(3),
+            visibility=float(np.isfinite(column).mean()),
         )
         column -= usual
     modes = _with_tone_limits(spec, modes, baseline, shifts)
@@ -235,14 +239,14 @@ def _track(tracker: Tracker, whitened: Floats, without: int = -1) -> Floats:
 
 
 def _doubts(tracker: Tracker, whitened: Floats, shifts: Floats) -> Floats:
-    """Modes x channels: the most that losing the channel moved the alarm's shortest median, and a margin."""
-    size, channels = HORIZONS[0], whitened.shape[1]
+    """Modes x channels: the most that losing the channel moved the alarm's median, and a margin."""
+    size, channels = PERSISTENCE, whitened.shape[1]
     count = min(len(whitened) // size + 1, max(6, _DOUBT_TRACKS // (size * channels)))
     stretches = np.linspace(0, len(whitened) - size, count).astype(int)[:, None] + np.arange(size)
     rows, places = np.unique(stretches, return_inverse=True)  # the stretches may overlap
-    usual = [medians(stretch) for stretch in shifts[stretches]]
+    usual = [median(stretch) for stretch in shifts[stretches]]
     tracks = (_track(tracker, whitened[rows], c)[places.reshape(stretches.shape)] for c in range(channels))
-    moved = [np.subtract(list(map(medians, track)), usual) for track in tracks]
+    moved = [np.subtract(list(map(median, track)), usual) for track in tracks]
     most = np.fmax.reduce(np.abs(moved), axis=1).T
     return np.nan_to_num(_DOUBT_MARGIN * most, nan=np.ptp(SHIFTS))
 

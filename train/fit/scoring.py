@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from kingpost.edge.alarm.drift import Weather, window_distance
 from kingpost.edge.arrays import Floats, Indices
 from kingpost.edge.features.spec import Features, FeatureSpec, extract, network_inputs
 from kingpost.edge.features.spectrum import whiten
+from kingpost.edge.model.distance import ModalDistance
 from kingpost.edge.model.fusion import Fusion, family_excess
 from kingpost.edge.model.modes import Mode, Tracker, near_modes
 from kingpost.edge.model.network import Network, Scaling, log_errors
@@ -16,7 +16,7 @@ _INJECTED_WINDOWS = 32
 
 
 class HeldOutScorer:
-    """The gateway's steps on a sound window, keeping the ensemble's members apart."""
+    """The network and the tracker on a sound window, for weighing the score before a detector can exist."""
 
     def __init__(
         self, spec: FeatureSpec, modes: tuple[Mode, ...], scaling: Scaling, network: Network
@@ -37,19 +37,18 @@ class HeldOutScorer:
 
 def fit_fusion(
     scorer: HeldOutScorer,
-    weather: Weather,
+    distance: ModalDistance,
     judged: Baseline,
     folds: Indices,
     errors: Floats,
     shifts: Floats,
     seed: int,
-) -> tuple[Fusion, Floats]:
-    """With it come the held-out windows' scores."""
+) -> Fusion:
     usual = np.median(errors, axis=0)
 
     def evidence(index: int, window_errors: Floats, window_shifts: Floats) -> Floats:
         celsius = judged.temperature_c[index]
-        modal = window_distance(weather, window_shifts, None if np.isnan(celsius) else celsius)
+        modal = distance(window_shifts, None if np.isnan(celsius) else celsius)
         return np.append(family_excess(window_errors, usual, scorer.usable), modal)
 
     healthy = np.array([evidence(index, errors[index], shifts[index]) for index in range(len(judged))])
@@ -64,5 +63,4 @@ def fit_fusion(
         [rise(index, changed_g) for changed_g in earning.injected(scorer.spec, samples, scorer.modes, rng)]
         for index, samples in judged.sampled(_INJECTED_WINDOWS)
     ]
-    fusion = Fusion(usual, *earning.weigh(healthy, np.array(rises)))
-    return fusion, np.nansum(fusion.factors * (healthy - fusion.centre), axis=1)
+    return Fusion(usual, *earning.weigh(healthy, np.array(rises)), explained=0)

@@ -4,7 +4,7 @@ import contextlib
 from collections.abc import Sequence
 from pathlib import Path
 
-from kingpost.edge.alarm.drift import DAY_S, HOUR_S
+from kingpost.edge.durations import DAY_S, HOUR_S
 from kingpost.hw.errors import InputError
 from kingpost.hw.recordings import writer_for
 from kingpost.train.simulator import faults, laboratory, seasons, truss

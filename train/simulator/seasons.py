@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.signal import lfilter
 
-from kingpost.edge.alarm.drift import DAY_S, HOUR_S, YEAR_S
 from kingpost.edge.arrays import Floats
+from kingpost.edge.durations import DAY_S, HOUR_S, YEAR_S
 from kingpost.hw.errors import InputError
 from kingpost.hw.samples import Block
 from kingpost.train.simulator import truss

@@ -30,6 +30,11 @@ def register(commands: Commands) -> None:
         "--extend", type=Path, metavar="MODEL", help="keep this model's baseline and settings, and add REC"
     )
     parser.add_argument(
+        "--known-change",
+        action="store_true",
+        help="with --extend: accept a change that the model flags in REC",
+    )
+    parser.add_argument(
         "--from", dest="source", type=Path, metavar="MODEL", help="start from another structure's classifier"
     )
     parser.add_argument(
@@ -79,6 +84,7 @@ def _train(arguments: Arguments) -> None:
         frequencies=arguments.frequencies,
         labels=arguments.labels,
         extend=arguments.extend,
+        known_change=arguments.known_change,
         transfer_from=arguments.source,
         window_s=arguments.window,
         positions_m=arguments.positions,
