@@ -59,7 +59,8 @@ def study(first, last, seed, thermometer):
         f"{found.onset.sum()} false episodes, {found.state.eq('normal').mean():4.0%} normal, "
         f"{found.state.eq('watch').mean():3.0%} watch; "
         f"{len(hours)} of {len(trials)} drops flagged within a day, "
-        f"median {statistics.median(hours or [math.nan]):g} h; missed on days {[day for day, hour in trials if not hour]}",
+        f"median {statistics.median(hours or [math.nan]):g} h; "
+        f"missed on days {[day for day, hour in trials if not hour]}",
         flush=True,
     )
 
