@@ -52,6 +52,7 @@ def test_score_state_and_reason_agree_after_a_sensor_is_replaced(truss):
     assert not found.reason.str.contains("like the baseline").any()
 
 
+@pytest.mark.slow
 def test_the_promise_for_a_minute_every_two_hours_is_kept(data):
     held = np.load(data / "telegraph" / "traffic.npz")
 

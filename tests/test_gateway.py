@@ -125,6 +125,7 @@ def test_damage_outlives_a_kill_and_an_ack_but_not_a_reset(truss, site, healthy)
     assert "no damage flag" in refusal("reset", *answer)
 
 
+@pytest.mark.slow
 def test_a_flag_outlives_retraining_on_the_same_samples_with_another_window(truss, site, healthy, tmp_path):
     with replaying(truss / "corroded.avro", site[1]), gateway(*site) as running:
         running.until(lambda verdict: verdict["state"] == "damage")

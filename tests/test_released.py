@@ -33,7 +33,7 @@ def test_a_bundle_finds_what_it_found(corroded, version):
     scores, states = zip(*json.loads((RELEASED / f"bundle-{version}.json").read_text()), strict=True)
     found = load(RELEASED / f"bundle-{version}.kpm").score(corroded)
     # The network's part of a score is now held down unless the alarm sees its errors too.
-    held_down = (found.score > 6) & (found.score < scores) & (version == 1)
+    held_down = (found.score > 6) & (found.score < np.array(scores)) & (version == 1)
     assert (held_down | np.isclose(found.score, scores, atol=0.1)).all()
     flagged = states.index("damage")
     assert tuple(found.state[:flagged]) == states[:flagged]
